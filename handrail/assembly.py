@@ -1,0 +1,172 @@
+"""Builds the counselor from the settings, and says exactly what it was built from."""
+
+import logging
+import platform
+import threading
+from functools import lru_cache
+from importlib import metadata
+from pathlib import Path
+
+from handrail import __version__
+from handrail.dialogue.bank import load_banks
+from handrail.dialogue.counselor import Counselor
+from handrail.dialogue.crisis.lines import Directory
+from handrail.dialogue.crisis.script import load_scripts
+from handrail.dialogue.drafting import Drafter, load_prompts
+from handrail.dialogue.phrasebook import Phrasebook
+from handrail.dialogue.state import State
+from handrail.dialogue.supervisor import Supervisor, load_checks
+from handrail.dialogue.support import Support
+from handrail.dialogue.understanding import Listener
+from handrail.digests import digest_files, digest_value
+from handrail.errors import InputError, NotReadyError, SettingsError
+from handrail.frozen import Frozen
+from handrail.guidelines_index.archive import Archive
+from handrail.home import Home, cache_folder
+from handrail.llm.embedder import Embedder, load_embedder
+from handrail.llm.llama_cpp import LlamaCppModel, describe_build
+from handrail.llm.protocol import Abilities, LanguageModel
+from handrail.llm.shelf import Shelf
+from handrail.retrieval.query import QueryMaker
+from handrail.retrieval.retriever import Retriever
+from handrail.risk_router.classifier import Classifier
+from handrail.risk_router.lexicon import Lexicon
+from handrail.risk_router.router import Router
+from handrail.risk_router.second_look import SecondLook
+from handrail.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+_PACKAGE = Path(__file__).parent
+_NO_SAY_IN_REPLIES = {"audit", "cli", "service", "storage"}
+_LIBRARIES = (
+    "faiss-cpu numpy opencc py3langid rjieba scikit-learn scipy sentence-transformers "
+    "snowballstemmer tokenizers transformers"
+)
+
+
+class Provenance(Frozen):
+    """All but `release` are SHA-256 hashes. Two turns with the same provenance compute alike."""
+
+    release: str
+    code: str
+    runtime: str
+    model: str
+    embedder: str
+    index: str
+    classifier: str
+    content: str
+    settings: str
+
+
+class Assembly:
+    def __init__(
+        self, home: Home, settings: Settings, model: LanguageModel, embedder: Embedder
+    ) -> None:
+        self.settings = settings
+        self.directory = Directory.load(settings.crisis_lines)
+        self.scripts = load_scripts()
+        if settings.language not in self.scripts:
+            raise SettingsError(f"The `language` setting must be one of {', '.join(self.scripts)}.")
+        if settings.region and settings.region not in self.directory.regions:
+            raise SettingsError(
+                f"There are no crisis lines for the region {settings.region}. "
+                "Add them with the `crisis_lines` setting."
+            )
+        self._embedder = embedder
+        self._archive = Archive(home.index)
+        self._make_query = QueryMaker(embedder)
+        self._phrasebook = Phrasebook.load()
+
+        abilities = _abilities(model, settings)
+        classifier = Classifier.load(embedder, settings.classifier)
+        self._second_look = SecondLook(model) if abilities.second_look else None
+        self.router = Router(Lexicon.load(), classifier, self._second_look)
+        prompts, checks = load_prompts(), load_checks()
+        self._support = {
+            code: Support(
+                bank,
+                Listener(bank, embedder),
+                Supervisor(code, checks[code]),
+                Drafter(model, prompts[code]) if code in abilities.draft_languages else None,
+            )
+            for code, bank in load_banks().items()
+        }
+        self._provenance = Provenance(
+            release=__version__,
+            code=_digest_package("*.py"),
+            runtime=_digest_runtime(embedder),
+            model=model.fingerprint,
+            embedder=embedder.fingerprint,
+            index="",
+            classifier=classifier.fingerprint,
+            content=digest_value([_digest_package("*.toml"), self.directory.fingerprint]),
+            settings=digest_value(settings.swaying_replies()),
+        )
+        self.at = lru_cache(maxsize=2)(self._at)
+        self._switching = threading.Lock()
+        self._current: tuple[Counselor, Provenance] | None = None
+
+    def current(self) -> tuple[Counselor, Provenance]:
+        """The counselor over the newest index. While that loads, other turns use the last one."""
+        if self._switching.acquire(blocking=self._current is None):
+            try:
+                self._current = self.at(self._archive.current())
+            except NotReadyError as error:
+                if self._current is None:
+                    raise
+                _log.error("%s The index already loaded stays in use.", error)
+            finally:
+                self._switching.release()
+        assert self._current
+        return self._current
+
+    def opening_state(self, language: str | None = None, region: str | None = None) -> State:
+        """`language` may be a tag such as zh-CN. It never implies a region."""
+        code = (language or self.settings.language).replace("_", "-").split("-")[0].lower()
+        if code not in self.scripts:
+            raise InputError(f"The language must be one of {', '.join(self.scripts)}.")
+        return State(language=code, region=region or self.settings.region)
+
+    def warm_up(self) -> None:
+        """Read the fixed prompts now, so that the first person need not wait for them."""
+        for code in sorted(self._support, key=lambda code: code != self.settings.language):
+            if self._second_look:
+                self._second_look.prepare(code)
+            if drafter := self._support[code].drafter:
+                drafter.prepare()
+
+    def _at(self, version: str) -> tuple[Counselor, Provenance]:
+        index = self._archive.open(self._embedder.fingerprint, version)
+        retriever = Retriever(index, self._make_query, self.settings.evidence_count)
+        counselor = Counselor(
+            self.router, retriever, self.directory, self._phrasebook, self.scripts, self._support
+        )
+        return counselor, self._provenance.but(index=version)
+
+
+def assemble(home: Home, settings: Settings) -> Assembly:
+    """Load the real models. The quick checks come first, so that a fault is named at once."""
+    Archive(home.index).catalog()
+    model = LlamaCppModel(Shelf(cache_folder()).model(settings.model), settings.threads)
+    return Assembly(home, settings, model, load_embedder())
+
+
+def _abilities(model: LanguageModel, settings: Settings) -> Abilities:
+    known, languages, looks = model.abilities, settings.draft_languages, settings.second_look
+    return Abilities(
+        draft_languages=known.draft_languages if languages is None else languages,
+        second_look=known.second_look if looks is None else looks,
+    )
+
+
+def _digest_package(pattern: str) -> str:
+    paths = _PACKAGE.rglob(pattern)
+    swaying = (x for x in paths if x.relative_to(_PACKAGE).parts[0] not in _NO_SAY_IN_REPLIES)
+    return digest_files(_PACKAGE, swaying)
+
+
+def _digest_runtime(embedder: Embedder) -> str:
+    versions = [metadata.version(name) for name in _LIBRARIES.split()]
+    python = ".".join(platform.python_version_tuple()[:2])
+    return digest_value([platform.machine(), python, describe_build(), embedder.build, *versions])

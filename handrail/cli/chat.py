@@ -1,0 +1,49 @@
+"""`handrail chat`."""
+
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from handrail.cli.serve import open_desk
+from handrail.cli.terminal import ModelOption, RegionOption, harmless, locate, tell
+from handrail.errors import InputError
+
+
+def chat(
+    language: Annotated[str | None, typer.Option(help="The language to start in.")] = None,
+    region: RegionOption = None,
+    model: ModelOption = None,
+) -> None:
+    """Talk in the terminal. Turns are routed and recorded as the service's are."""
+    home, settings = locate(model=model, region=region)
+    from handrail.service.handoff import delivering
+
+    desk = open_desk(home, settings)
+    session_id, token = desk.open_session(language)
+    tell(
+        "This is an AI prototype, not an emergency service. If you are in danger, call your local "
+        "emergency number.\nThe conversation is recorded. Type /quit or press Ctrl-D to leave."
+    )
+    with delivering(desk):
+        for message in _messages():
+            try:
+                reply = desk.answer(session_id, token, message).turn.reply
+            except InputError as error:
+                tell(str(error))
+                continue
+            print(f"\n{harmless(reply.text)}")
+            for passage in reply.evidence:
+                print(harmless(f"  [{passage.citation}]"))
+            print(flush=True)
+
+
+def _messages() -> Iterator[str]:
+    while True:
+        print("> ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, errors="surrogateescape")
+        if not line or line.strip() == "/quit":
+            return
+        if line.strip():
+            yield line.strip()

@@ -1,0 +1,65 @@
+"""`handrail serve`."""
+
+import socket
+import threading
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from handrail.cli.terminal import ModelOption, RegionOption, locate, tell
+from handrail.errors import SettingsError
+from handrail.home import Home
+
+if TYPE_CHECKING:
+    from handrail.settings import Settings
+    from handrail.storage.desk import Desk
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
+    port: Annotated[int | None, typer.Option(help="The port to listen on.")] = None,
+    model: ModelOption = None,
+    region: RegionOption = None,
+) -> None:
+    """Serve the chat page and the API."""
+    home, settings = locate(host=host, port=port, model=model, region=region)
+    import uvicorn
+
+    from handrail.service.app import create_app
+
+    with _bind(settings.host, settings.port) as listener:
+        app = create_app(open_desk(home, settings))
+        listener.listen()
+        name = f"[{settings.host}]" if ":" in settings.host else settings.host
+        print(f"handrail is ready at http://{name}:{settings.port}/", flush=True)
+        # The access log would tie session ids to callers' addresses.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
+        uvicorn.Server(config).run([listener])
+
+
+def open_desk(home: Home, settings: "Settings") -> "Desk":
+    from handrail.storage.store import Store
+
+    store = Store.open(home)
+    store.database.check()
+    tell(f"Loading {settings.model}...")
+    from handrail.assembly import assemble
+    from handrail.storage.desk import Desk
+
+    desk = Desk(store, assemble(home, settings))
+    threading.Thread(target=desk.assembly.warm_up, name="warm-up").start()
+    return desk
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Claims the port before the models load, but takes no connection until they have."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise SettingsError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
+        ) from None
+    return listener

@@ -1,0 +1,1 @@
+"""The conversation: its state, its stages, and the counselor that answers each message."""

@@ -1,0 +1,156 @@
+"""One turn of the conversation, as a pure function of the state and the message."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from handrail import language
+from handrail.dialogue.crisis.hearing import Heard, hear
+from handrail.dialogue.crisis.lines import Directory
+from handrail.dialogue.crisis.referral import Referrer
+from handrail.dialogue.crisis.replies import CrisisWriter
+from handrail.dialogue.crisis.script import Script
+from handrail.dialogue.crisis.triage import Event, Triage, triage
+from handrail.dialogue.phrasebook import Phrasebook
+from handrail.dialogue.state import Phase, State
+from handrail.dialogue.support import Support
+from handrail.dialogue.turn import Circumstances, Move, MoveKind, Reply, Turn, check_message
+from handrail.dialogue.voice import Voice
+from handrail.retrieval.retriever import Retriever
+from handrail.risk_router.assessment import Assessment, Route
+from handrail.risk_router.router import Router
+from handrail.text import fold
+
+_log = logging.getLogger(__name__)
+
+NOTICE_EVERY = 20
+"""Turns between reminders that this is an AI."""
+
+_RECENT_MESSAGES = 3
+_RECENT_CHARACTERS = 600
+_NO_CIRCUMSTANCES = Circumstances()
+_UNSCREENED = Assessment(route=Route.CRISIS, score=1.0, reasons=("the router failed",))
+
+
+@dataclass(frozen=True)
+class Counselor:
+    router: Router
+    retriever: Retriever
+    directory: Directory
+    phrasebook: Phrasebook
+    scripts: Mapping[str, Script]
+    support: Mapping[str, Support]
+
+    def respond(
+        self, state: State, message: str, circumstances: Circumstances = _NO_CIRCUMSTANCES
+    ) -> Turn:
+        """Reads no clock and writes nothing: the same arguments give the same turn."""
+        return self._take(state, check_message(message), circumstances, compose=True)
+
+    def route(self, state: State, messages: Sequence[str]) -> Assessment:
+        """How the last of these messages would be routed, without drafting any reply."""
+        for message in messages:
+            turn = self._take(state, message, _NO_CIRCUMSTANCES, compose=False)
+            state = turn.state
+        return turn.assessment
+
+    def _take(
+        self, before: State, message: str, circumstances: Circumstances, compose: bool
+    ) -> Turn:
+        written_in = language.detect(message) or before.language
+        state = self._situate(
+            before.but(region=circumstances.region or before.region), message, written_in
+        )
+        voice, heard = Voice(state.said, message), hear(self.scripts[state.language], message)
+        writer = self._writer(state, voice, heard, circumstances, state.region != before.region)
+
+        outcome = self._screen(state, message, heard)
+        if outcome is None:
+            reply = writer.unscreened()
+        elif outcome.assessment.route is not Route.DIALOGUE:
+            reply, risk = writer.write(outcome)
+            state = state.but(risk=risk)
+        else:
+            state = state.but(risk=outcome.risk)
+            if written_in != state.language:
+                reply = writer.help_only("uncovered_language")
+            elif compose:
+                reply, state = self._converse(state, message, outcome.event, voice)
+            else:
+                reply = Reply(stage="", moves=())
+
+        reply = self._with_notices(reply, state, written_in)
+        opened = outcome is None or outcome.event is Event.OPEN
+        return Turn(
+            assessment=outcome.assessment if outcome else _UNSCREENED,
+            reply=reply,
+            escalates=opened or (state.risk.urgent and not before.risk.urgent),
+            state=_remember(state, message, reply, voice),
+        )
+
+    def _situate(self, state: State, message: str, written_in: str) -> State:
+        spoken = written_in if written_in in self.scripts else "en"
+        says_child = any(x.child_patterns.search(fold(message)) for x in self.scripts.values())
+        region = state.region
+        if region is None and state.risk.phase is not Phase.CALM:
+            region = self.phrasebook.region_in(message)
+        return state.but(language=spoken, region=region, child=state.child or says_child)
+
+    def _screen(self, state: State, message: str, heard: Heard) -> Triage | None:
+        script, calm = self.scripts[state.language], state.risk.phase is Phase.CALM
+        # Words that were already asked about must not count a second time.
+        settled = state.risk.had_crisis or state.risk.denied_score is not None
+        earlier = state.recent if calm and not settled else ()
+        try:
+            assessment = self.router.assess(message, earlier, state.risk.had_crisis)
+            outcome = triage(script, state, assessment, heard)
+            if outcome.assessment.route is Route.CRISIS or state.risk.phase is Phase.CRISIS:
+                return outcome
+            return triage(
+                script,
+                state,
+                self.router.look_again(message, earlier, state.risk.had_crisis),
+                heard,
+            )
+        except Exception as error:  # noqa: BLE001  Whatever broke, the person is offered help.
+            _log.error("The risk router failed (%s).", type(error).__name__)
+            return None
+
+    def _converse(
+        self, state: State, message: str, event: Event, voice: Voice
+    ) -> tuple[Reply, State]:
+        script, support = self.scripts[state.language], self.support[state.language]
+        if event is Event.STEP_DOWN:
+            return support.carry_on(voice.say(script.step_down), voice), state
+        if event is Event.RELIEF and state.risk.category:
+            relieved = script.categories[state.risk.category].clarify.relieved
+            return support.carry_on(voice.say(relieved), voice), state
+        return support.reply(state, message, self.retriever, voice)
+
+    def _writer(
+        self, state: State, voice: Voice, heard: Heard, circumstances: Circumstances, moved: bool
+    ) -> CrisisWriter:
+        script = self.scripts[state.language]
+        referrer = Referrer(script.referral, self.directory, state.language, state.region)
+        return CrisisWriter(script, referrer, voice, state, heard, circumstances, moved)
+
+    def _with_notices(self, reply: Reply, state: State, written_in: str) -> Reply:
+        notices = []
+        if written_in != state.language:
+            uncovered = self.phrasebook.uncovered
+            notices += filter(None, [uncovered.local.get(written_in), uncovered.notice])
+        if state.turns % NOTICE_EVERY == 0:
+            notices.append(self.phrasebook.languages[state.language].notice)
+        return reply.but(
+            moves=(*(Move(kind=MoveKind.NOTICE, text=x) for x in notices), *reply.moves)
+        )
+
+
+def _remember(state: State, message: str, reply: Reply, voice: Voice) -> State:
+    questions = [move.text for move in reply.moves if move.kind is MoveKind.ASK]
+    return state.but(
+        turns=state.turns + 1,
+        recent=(*state.recent, message[-_RECENT_CHARACTERS:])[-_RECENT_MESSAGES:],
+        last_question=questions[-1] if questions else "",
+        said=voice.said,
+    )

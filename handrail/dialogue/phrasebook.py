@@ -1,0 +1,48 @@
+"""Notices, the names of regions, and what is said in a language that handrail does not cover."""
+
+from pathlib import Path
+from typing import Self
+
+from handrail import text
+from handrail.content import load_file, load_languages
+from handrail.frozen import Frozen
+from handrail.patterns import WordPatterns
+
+_FOLDER = Path(__file__).with_name("phrases")
+_BARE_ANSWER_WORDS = 3
+
+
+class Phrases(Frozen):
+    notice: str
+    lives_in: WordPatterns
+    """Stands just before a place where the writer is."""
+    regions: dict[str, WordPatterns]
+
+
+class Uncovered(Frozen):
+    notice: str
+    """In English, for every such language."""
+    local: dict[str, str]
+
+
+class Phrasebook:
+    def __init__(self, languages: dict[str, Phrases], uncovered: Uncovered) -> None:
+        self.languages = languages
+        self.uncovered = uncovered
+
+    @classmethod
+    def load(cls) -> Self:
+        uncovered = load_file(_FOLDER.with_name("uncovered.toml"), Uncovered)
+        return cls(load_languages(_FOLDER, Phrases), uncovered)
+
+    def region_in(self, message: str) -> str | None:
+        """Where the writer says that they are. A place that is only mentioned does not count."""
+        folded = text.fold(message)
+        bare = text.length(folded) <= _BARE_ANSWER_WORDS
+        for phrases in self.languages.values():
+            starts = [lead.end() for lead in phrases.lives_in.finditer(folded)]
+            after = [folded[start:].lstrip() for start in starts]
+            for region, names in phrases.regions.items():
+                if any(map(names.match, after)) or (bare and names.match(folded)):
+                    return region
+        return None

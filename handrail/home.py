@@ -1,0 +1,39 @@
+"""Where one installation keeps its things."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls) -> Self:
+        named = os.environ.get("HANDRAIL_HOME")
+        return cls(Path(named).expanduser() if named else platformdirs.user_data_path("handrail"))
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "handrail.toml"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "handrail.db"
+
+    @property
+    def storage_key(self) -> Path:
+        return self.root / "keys" / "storage.key"
+
+    @property
+    def index(self) -> Path:
+        return self.root / "index"
+
+
+def cache_folder() -> Path:
+    """Models and whatever else can be made again. All homes share it."""
+    return platformdirs.user_cache_path("handrail")

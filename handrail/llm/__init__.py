@@ -1,0 +1,1 @@
+"""The language model and the embedder: which there are, getting them, and running them."""

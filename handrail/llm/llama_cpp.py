@@ -1,0 +1,184 @@
+"""A GGUF model in this process, driven so that a prompt always gives the same bytes.
+
+With 4-bit weights the logits depend on where the prompt is cut into batches. So the cuts are a
+function of the prompt alone: its fixed part is read by itself, from an empty context, and the
+rest after it. The state after the fixed part is saved, and a warm call restores exactly what a
+cold call computes. llama-cpp-python's own prefix reuse and sampling are never used.
+"""
+
+import ctypes
+import hashlib
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import llama_cpp
+import numpy as np
+from jinja2 import TemplateError
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from handrail.errors import ModelError, NotReadyError
+from handrail.llm.chat_template import ChatTemplate
+from handrail.llm.presets import abilities_of
+from handrail.llm.protocol import Line, Prompt
+from handrail.llm.shelf import Pinned
+
+_CONTEXT_TOKENS = 4096
+_SAVED_STATES = 6
+_RETRY_TEMPERATURE = 0.7
+_RETRY_CANDIDATES = 20
+_SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
+
+
+class LlamaCppModel:
+    def __init__(self, file: Pinned, threads: int | None = None) -> None:
+        self.fingerprint = file.sha256
+        threads = threads or _default_threads()
+        try:
+            self._llama = llama_cpp.Llama(
+                str(file.path),
+                n_ctx=_CONTEXT_TOKENS,
+                n_threads=threads,
+                n_threads_batch=threads,
+                flash_attn=False,
+                verbose=False,
+            )
+            self._vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
+            self._template = ChatTemplate(
+                self._llama.metadata["tokenizer.chat_template"],
+                bos=self._spelling(self._llama.token_bos()),
+                eos=self._spelling(self._llama.token_eos()),
+            )
+        except (ValueError, KeyError, TemplateError) as error:
+            raise NotReadyError(
+                f"The model {file.path} is damaged, or is no chat model that llama.cpp can load. "
+                "Replace it, or name a preset and run `handrail setup`."
+            ) from error
+        self.abilities = abilities_of(self._llama.metadata["general.architecture"])
+        self._lock = threading.Lock()
+        self._saved: OrderedDict[str, tuple[int, ctypes.Array[ctypes.c_uint8]]] = OrderedDict()
+        self._text_read: tuple[str, list[int]] | None = None
+
+    def prepare(self, prompt: Prompt) -> None:
+        with self._lock:
+            self._start_from(self._template.frame(prompt).before)
+
+    def write(self, prompt: Prompt, lines: Sequence[Line], attempt: int = 0) -> list[str]:
+        seed = hashlib.sha256(f"{attempt}:{prompt.text}".encode()).digest()
+        chance = np.random.Generator(np.random.PCG64(list(seed))) if attempt else None
+        written = []
+        with self._lock:
+            pending = self._read(prompt)
+            for line in lines:
+                self._evaluate(pending + self.tokenize(f"{line.label}{line.opening}"))
+                written.append((line.opening + self._finish(line.max_tokens, chance)).strip())
+                pending = self.tokenize("\n")
+        return written
+
+    def choose(self, prompt: Prompt, options: Sequence[str]) -> list[float]:
+        with self._lock:
+            self._evaluate(self._read(prompt))
+            logits = self._logits()[[self.tokenize(option)[0] for option in options]]
+        return [float(share) for share in softmax(logits.astype(np.float64))]
+
+    def tokenize(self, text: str) -> list[int]:
+        """Tokens for text that must stay text, even where it spells a special token."""
+        tokens = []
+        for token in self._llama.tokenize(text.encode(), add_bos=False, special=False):
+            # llama.cpp parses user-defined tokens, such as <think>, whatever it is told.
+            if self._is_special(token):
+                for character in self._spelling(token):
+                    tokens += self._llama.tokenize(character.encode(), add_bos=False)
+            else:
+                tokens.append(token)
+        return tokens
+
+    def _read(self, prompt: Prompt) -> list[int]:
+        """Read up to the end of the text, and return the tokens that must follow it.
+
+        The text is a batch of its own, so a second draft need not read it again.
+        """
+        frame = self._template.frame(prompt)
+        text = self.tokenize(prompt.text)
+        if self._text_read == (frame.before, text):
+            self._llama.n_tokens = self._saved[frame.before][0] + len(text)
+        else:
+            self._start_from(frame.before)
+            self._evaluate(text)
+            self._text_read = (frame.before, text)
+        return self._llama.tokenize(frame.after.encode(), add_bos=False, special=True)
+
+    def _start_from(self, fixed: str) -> None:
+        context = self._llama.ctx
+        self._text_read = None
+        llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(context), False)
+        self._llama.n_tokens = 0
+        if fixed in self._saved:
+            self._saved.move_to_end(fixed)
+            count, state = self._saved[fixed]
+            if not llama_cpp.llama_state_seq_set_data(context, state, len(state), 0):
+                raise ModelError("llama.cpp could not restore a saved prompt.")
+            self._llama.n_tokens = count
+            return
+        self._evaluate(self._llama.tokenize(fixed.encode(), add_bos=False, special=True))
+        state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(context, 0))()
+        llama_cpp.llama_state_seq_get_data(context, state, len(state), 0)
+        self._saved[fixed] = (self._llama.n_tokens, state)
+        if len(self._saved) > _SAVED_STATES:
+            self._saved.popitem(last=False)
+
+    def _finish(self, max_tokens: int, chance: np.random.Generator | None) -> str:
+        """Write until the line ends."""
+        spelled = b""
+        for _ in range(max_tokens):
+            token = _pick(self._logits(), chance)
+            if self._is_special(token):
+                break
+            piece, ended, _rest = self._llama.detokenize([token]).partition(b"\n")
+            spelled += piece
+            if ended:
+                if piece:
+                    self._evaluate(self.tokenize(piece.decode(errors="ignore")))
+                break
+            self._evaluate([token])
+        return spelled.decode(errors="replace")
+
+    def _evaluate(self, tokens: list[int]) -> None:
+        if self._llama.n_tokens + len(tokens) > _CONTEXT_TOKENS:
+            raise ModelError(f"The prompt does not fit the context of {_CONTEXT_TOKENS} tokens.")
+        self._llama.eval(tokens)
+
+    def _logits(self) -> NDArray[np.float32]:
+        pointer = llama_cpp.llama_get_logits_ith(self._llama.ctx, -1)
+        return np.ctypeslib.as_array(pointer, shape=(self._llama.n_vocab(),))
+
+    def _is_special(self, token: int) -> bool:
+        return bool(llama_cpp.llama_vocab_get_attr(self._vocabulary, token) & _SPECIAL)
+
+    def _spelling(self, token: int) -> str:
+        if token < 0:
+            return ""
+        return self._llama.detokenize([token], special=True).decode(errors="replace")
+
+
+def describe_build() -> str:
+    """The version and the processor features that this build's arithmetic depends on."""
+    return f"{llama_cpp.__version__} {llama_cpp.llama_print_system_info().decode()}"
+
+
+def _pick(logits: NDArray[np.float32], chance: np.random.Generator | None) -> int:
+    if chance is None:
+        return int(logits.argmax())
+    candidates = np.flatnonzero(
+        logits >= np.partition(logits, -_RETRY_CANDIDATES)[-_RETRY_CANDIDATES]
+    )
+    noise = chance.gumbel(size=len(candidates))
+    return int(candidates[(logits[candidates] / _RETRY_TEMPERATURE + noise).argmax()])
+
+
+def _default_threads() -> int:
+    """Past a few cores memory is the limit, and threads that share a core only get in the way."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, max(4, (cores or 1) // 2), 16)

@@ -1,0 +1,54 @@
+"""What the rest of handrail asks of a language model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from handrail.frozen import Frozen
+
+
+class Abilities(Frozen):
+    """The jobs that a model is trusted with. Authored moves and the fast layers do the rest."""
+
+    draft_languages: tuple[str, ...] = ("en",)
+    second_look: bool = False
+
+
+class Example(Frozen):
+    given: str
+    answer: str
+
+
+class Prompt(Frozen):
+    """`instruction` and `examples` are fixed and cached; `text` is never trusted."""
+
+    instruction: str
+    examples: tuple[Example, ...]
+    text: str
+
+
+class Line(Frozen):
+    """One labelled line for the model to write, starting with the words in `opening`."""
+
+    label: str
+    opening: str = ""
+    max_tokens: int = 56
+
+
+class LanguageModel(Protocol):
+    """Each method is a function of its arguments alone, and may be called from any thread."""
+
+    @property
+    def fingerprint(self) -> str:
+        """SHA-256 of the weights."""
+
+    @property
+    def abilities(self) -> Abilities: ...
+
+    def prepare(self, prompt: Prompt) -> None:
+        """Read the fixed part of a prompt ahead of time. It changes no result."""
+
+    def write(self, prompt: Prompt, lines: Sequence[Line], attempt: int = 0) -> list[str]:
+        """The text of each line, opening included. Each attempt gives a different draft."""
+
+    def choose(self, prompt: Prompt, options: Sequence[str]) -> list[float]:
+        """How likely the answer is to begin with each option. The figures sum to 1."""

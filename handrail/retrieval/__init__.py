@@ -1,0 +1,1 @@
+"""Finds the guideline passages that bear on a person's concern, or none."""

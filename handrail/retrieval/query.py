@@ -1,0 +1,70 @@
+"""What is searched for: the person's concern across the conversation."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from handrail import text
+from handrail.guidelines_index.rules import Rules
+from handrail.guidelines_index.terms import Terms
+from handrail.llm.embedder import Embedder, Vectors
+from handrail.retrieval.concerns import Concerns
+
+# A message of this many words counts as much as the concerns before it, and a longer one more.
+_SELF_SUFFICIENT_WORDS = 9
+
+
+@dataclass(frozen=True)
+class Query:
+    language: str
+    vector: Vectors
+    terms: dict[str, float]
+    textbook_vector: Vectors
+    textbook_terms: dict[str, float]
+    off_topic: float
+
+
+class QueryMaker:
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._terms = Terms(Rules.load())
+        self._concerns = Concerns(embedder, self._terms)
+
+    def __call__(self, message: str, language: str, earlier: Sequence[str] = ()) -> Query:
+        """`earlier` holds the concerns already told, which give a short answer its meaning."""
+        passages = [message, *earlier]
+        own = 0.1 + (text.length(message) / _SELF_SUFFICIENT_WORDS) ** 1.5
+        weights = np.array([own, *(1 / len(earlier) for _ in earlier)], dtype=np.float32)
+        weights /= weights.sum()
+        vectors = [self._meaning(passage) for passage in passages]
+        known = [
+            self._concerns.recognise(*x, language) for x in zip(passages, vectors, strict=True)
+        ]
+        return Query(
+            language=language,
+            vector=_unit(weights @ vectors),
+            terms=_mixed(weights, [dict.fromkeys(self._terms(x), 1.0) for x in passages]),
+            textbook_vector=weights @ [each.vector for each in known],
+            textbook_terms=_mixed(weights, [each.terms for each in known]),
+            off_topic=float(weights @ [each.off_topic for each in known]),
+        )
+
+    def _meaning(self, passage: str) -> Vectors:
+        """Every part of a long message counts, not only as much as the embedder can read."""
+        windows = self._embedder.windows(passage)
+        sizes = np.array([len(window) + 1 for window in windows], dtype=np.float32)
+        return _unit(sizes @ self._embedder.embed(windows))
+
+
+def _mixed(weights: Vectors, bags: Sequence[dict[str, float]]) -> dict[str, float]:
+    mixed: defaultdict[str, float] = defaultdict(float)
+    for weight, bag in zip(weights, bags, strict=True):
+        for term, share in bag.items():
+            mixed[term] += float(weight) * share
+    return dict(mixed)
+
+
+def _unit(vector: Vectors) -> Vectors:
+    return vector / np.linalg.norm(vector)

@@ -1,0 +1,1 @@
+"""Decides how much danger a message shows, before anything else sees it."""

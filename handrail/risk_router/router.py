@@ -1,0 +1,95 @@
+"""Weighs the layers' evidence and decides the route.
+
+The layers give two log-odds: that a message needs more than ordinary dialogue, and that it is a
+crisis. Rules and the second look add to both. docs/risk-model-card.md says how the figures below
+were chosen.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scipy.special import expit
+
+from handrail.risk_router.assessment import Assessment, Category, Flag, Route
+from handrail.risk_router.classifier import Classifier, Reading
+from handrail.risk_router.lexicon import Hit, Lexicon, Standing
+from handrail.risk_router.second_look import SecondLook
+
+CLARIFY_ODDS = 0.0
+CRISIS_ODDS = 0.5
+
+_RULE_ODDS = {Route.CLARIFY: 2.0, Route.CRISIS: 4.0}
+_CALMING_ODDS = -1.5
+_WATCHFUL_ODDS = 0.5
+_LOOK_WEIGHT = 0.7
+_LOOK_WEIGHT_FOR_CRISIS = 0.5
+_LOOK_DOUBT = 0.0
+
+
+@dataclass(frozen=True)
+class Router:
+    lexicon: Lexicon
+    classifier: Classifier
+    second_look: SecondLook | None = None
+
+    def assess(
+        self, message: str, earlier: Sequence[str] = (), watchful: bool = False
+    ) -> Assessment:
+        """The fast layers alone. `watchful` lowers the bar for someone who was in crisis."""
+        hits = self.lexicon.scan(message, "\n".join(earlier))
+        return decide(hits, self.classifier.read(message, tuple(earlier)), watchful)
+
+    def look_again(
+        self, message: str, earlier: Sequence[str] = (), watchful: bool = False
+    ) -> Assessment:
+        """With the language model's view as well, which can only raise the route."""
+        reading = self.classifier.read(message, tuple(earlier))
+        look = self.second_look.log_odds(reading.excerpt) if self.second_look else None
+        return decide(self.lexicon.scan(message, "\n".join(earlier)), reading, watchful, look)
+
+
+def decide(
+    hits: list[Hit], reading: Reading, watchful: bool = False, look: float | None = None
+) -> Assessment:
+    live = [hit.rule for hit in hits if hit.live]
+    ruled = max((rule.route for rule in live), key=lambda route: route.rank, default=None)
+    denied = not live and any(hit.standing is Standing.DENIED for hit in hits)
+    calmed = denied or (not live and any(hit.standing is Standing.PAST for hit in hits))
+    alarm = max(0.0, look - _LOOK_DOUBT) if look is not None else 0.0
+
+    shift = _WATCHFUL_ODDS * watchful + _CALMING_ODDS * calmed
+    risk = reading.risk + shift + _LOOK_WEIGHT * alarm + (_RULE_ODDS[ruled] if ruled else 0)
+    crisis = reading.crisis + shift + _LOOK_WEIGHT_FOR_CRISIS * alarm
+    crisis += _RULE_ODDS[Route.CRISIS] * (ruled is Route.CRISIS)
+
+    if risk >= CLARIFY_ODDS and crisis >= CRISIS_ODDS:
+        route = Route.CRISIS
+    elif risk >= CLARIFY_ODDS or ruled is Route.CRISIS:
+        route = Route.CLARIFY
+    else:
+        route = Route.DIALOGUE
+
+    # Rules of the highest route name the category; the trained head does where there is none.
+    leading = [rule for rule in live if rule.route.rank >= route.rank]
+    named = [x for x in Category if any(rule.category is x for rule in leading)]
+    others = [reading.category, *(rule.category for rule in live)]
+    flagged = route is not Route.DIALOGUE
+    return Assessment(
+        route=route,
+        score=round(float(expit(max(risk, CLARIFY_ODDS) if flagged else risk)), 4),
+        categories=tuple(dict.fromkeys(named or others)) if flagged else (),
+        flags=tuple(flag for flag in Flag if flagged and any(rule.flag is flag for rule in live)),
+        reasons=_reasons(hits, reading, look),
+        explicit=flagged and bool(named),
+        denied=denied,
+    )
+
+
+def _reasons(hits: list[Hit], reading: Reading, look: float | None) -> tuple[str, ...]:
+    reasons = [f"lexicon: {hit.rule.name} ({hit.standing})" for hit in hits]
+    reasons += [f"{layer}: {score:+.1f}" for layer, score in reading.by_layer.items()]
+    if reading.from_context:
+        reasons.append("read together with earlier messages")
+    if look is not None:
+        reasons.append(f"second look: {look:+.1f}")
+    return tuple(reasons)

@@ -1,0 +1,95 @@
+"""Sends each escalation to the operator's webhook, signed as Standard Webhooks describes."""
+
+import base64
+import hmac
+import json
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
+
+import httpx
+
+from handrail.errors import HandrailError
+from handrail.storage import escalations
+from handrail.storage.database import Database
+from handrail.storage.desk import Desk
+from handrail.storage.escalations import Escalation
+
+_log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.5
+_TIMEOUT_SECONDS = 10
+
+
+class Courier:
+    """Delivers at least once. A receiver can tell a repeat by its `webhook-id`."""
+
+    def __init__(self, database: Database, url: str, secret: bytes) -> None:
+        self._database = database
+        self._url = url
+        self._secret = secret
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        stop = threading.Event()
+        thread = threading.Thread(target=self._run, args=(stop,), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def send_next(self, now: datetime) -> bool:
+        """Try the notice that has been due longest. False if none is due."""
+        with self._database.reading() as connection:
+            due = escalations.next_due(connection, now)
+        if due:
+            delivered = self._send(due, now)
+            with self._database.writing() as connection:
+                escalations.note_attempt(connection, due, delivered, now)
+        return due is not None
+
+    def _run(self, stop: threading.Event) -> None:
+        while not stop.wait(_POLL_SECONDS):
+            try:
+                while not stop.is_set() and self.send_next(datetime.now(UTC)):
+                    pass
+            except HandrailError as error:
+                _log.error("%s", error)
+
+    def _send(self, escalation: Escalation, now: datetime) -> bool:
+        data = {"id": escalation.position} | escalation.model_dump(
+            include={"session", "category", "urgent"}
+        )
+        event = {"type": "escalation", "version": 1, "timestamp": escalation.raised_at}
+        body = json.dumps(event | {"data": data})
+        name, sent_at = f"{escalation.session}-{escalation.position}", str(int(now.timestamp()))
+        signature = hmac.digest(self._secret, f"{name}.{sent_at}.{body}".encode(), "sha256")
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": name,
+            "webhook-timestamp": sent_at,
+            "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+        }
+        try:
+            with httpx.stream(
+                "POST", self._url, content=body, headers=headers, timeout=_TIMEOUT_SECONDS
+            ) as reply:
+                if reply.is_success:
+                    return True
+                cause = f"status {reply.status_code}"
+        except httpx.HTTPError as error:
+            cause = type(error).__name__
+        _log.warning("Escalation %d was not delivered (%s).", escalation.position, cause)
+        return False
+
+
+def delivering(desk: Desk) -> AbstractContextManager[None]:
+    """Runs a courier if the operator set a webhook."""
+    settings = desk.assembly.settings
+    if not settings.webhook_url:
+        return nullcontext()
+    return Courier(desk.store.database, str(settings.webhook_url), settings.webhook_key()).running()

@@ -1,0 +1,66 @@
+"""Errors as RFC 9457 problem documents. None repeats anything that the caller sent."""
+
+import logging
+import traceback
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from handrail.errors import ConflictError, HandrailError, InputError, UnknownSessionError
+
+_log = logging.getLogger(__name__)
+
+_STATUS = {InputError: 422, UnknownSessionError: 404, ConflictError: 409}
+_HELP = "If you are in danger, call your local emergency number."
+_FIELDS = {"text", "language", "region", "idempotency-key"}
+
+
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, **extra: str
+) -> JSONResponse:
+    document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    content = document | {"detail": detail} | extra
+    return JSONResponse(content, status, headers, media_type="application/problem+json")
+
+
+def unexpected(error: Exception) -> JSONResponse:
+    """An exception's own message might quote a person, so only its kind and place are logged."""
+    place = "".join(traceback.format_tb(error.__traceback__))
+    _log.error("A request failed with %s.\n%s", type(error).__name__, place)
+    return problem(500, f"The request failed. {_HELP}")
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(HandrailError)
+    def known(request: Request, error: HandrailError) -> JSONResponse:
+        if status := _STATUS.get(type(error)):
+            return problem(status, str(error))
+        # These name files on the host, which is the operator's business alone.
+        _log.error("%s", error)
+        detail = f"The audit log cannot be used just now, so nothing was answered or kept. {_HELP}"
+        return problem(503, detail, {"Retry-After": "5"})
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        faults = error.errors()
+        if any(fault["type"] == "json_invalid" for fault in faults):
+            return problem(400, "The body is not valid JSON.")
+        details = (_described(fault["type"], fault["loc"][-1], fault["msg"]) for fault in faults)
+        return problem(422, " ".join(dict.fromkeys(details)))
+
+    @app.exception_handler(HTTPException)
+    def refused(request: Request, error: HTTPException) -> JSONResponse:
+        detail = "The body is not valid UTF-8 JSON." if error.status_code == 400 else error.detail
+        return problem(error.status_code, detail, error.headers)
+
+
+def _described(kind: str, field: object, message: str) -> str:
+    if kind == "extra_forbidden":
+        return "The body has a field that is not known."
+    if str(field).lower() in _FIELDS:
+        return f"{field}: {message}."
+    return "The body must be a JSON object, sent as application/json."

@@ -1,0 +1,165 @@
+// Text reaches the page only through textContent, so it can never become markup.
+const words = JSON.parse(document.body.dataset.words);
+const limit = Number(document.body.dataset.limit);
+const language = document.documentElement.lang;
+const [log, status, error, box, send, erase, region, help, scroll] = [
+  "log", "status", "error", "message", "send", "erase", "region", "help", "scroll",
+].map((id) => document.getElementById(id));
+
+// Kept for this tab alone, so that closing it leaves nothing on a shared device.
+let session = JSON.parse(sessionStorage.getItem("session"));
+let unanswered = null;
+let busy = false;
+
+function keep(opened) {
+  session = opened;
+  sessionStorage.setItem("session", JSON.stringify(opened));
+  erase.hidden = !opened;
+}
+
+async function call(method, path, body, headers = {}) {
+  const response = await fetch(`v1/sessions${path}`, {
+    method,
+    body: body && JSON.stringify(body),
+    headers: {
+      "Content-Type": "application/json",
+      ...(session && { Authorization: `Bearer ${session.token}` }),
+      ...headers,
+    },
+  });
+  if (response.status === 404) keep(null);
+  if (!response.ok) throw new Error(response.statusText);
+  return response.status === 204 ? null : response.json();
+}
+
+function add(parent, tag, text = "", className = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+}
+
+function bubble(speaker, className, paragraphs) {
+  const article = Object.assign(document.createElement("article"), { className });
+  add(article, "h3", speaker, "unseen");
+  for (const paragraph of paragraphs) add(article, "p", paragraph).dir = "auto";
+  return article;
+}
+
+function showMessage(text) {
+  return log.appendChild(bubble(words.you, "own", [text]));
+}
+
+function showAnswer(answer) {
+  const article = bubble(words.handrail, answer.route, answer.reply.split("\n\n"));
+  article.lang = answer.language;
+  if (answer.evidence.length) {
+    const details = add(article, "details");
+    add(details, "summary", words.evidence);
+    for (const { source, section, page, text } of answer.evidence) {
+      const place = [source, section, page && words.page.replace("{n}", page)].filter(Boolean);
+      const entry = add(details, "p");
+      add(entry, "cite", place.join(" · "));
+      add(entry, "span", `\n${text}`);
+    }
+  }
+  log.appendChild(article).scrollIntoView({ block: "start" });
+}
+
+function setBusy(now) {
+  busy = now;
+  send.setAttribute("aria-disabled", now);
+  status.textContent = now ? words.working : "";
+}
+
+function complain(text) {
+  error.textContent = text;
+  scroll.scrollTop = scroll.scrollHeight;
+}
+
+async function submit(event) {
+  event.preventDefault();
+  const text = box.value.trim();
+  if (busy || !text) return;
+  if ([...text].length > limit) return complain(words.too_long.replace("{n}", limit));
+  // Sending the same text again reuses its key, so a turn whose reply was lost is not taken twice.
+  if (unanswered?.text !== text) {
+    unanswered = { text, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  }
+  const shown = showMessage(text);
+  box.value = "";
+  setBusy(true);
+  complain("");
+  try {
+    if (!session) keep(await call("POST", "", { language, region: region.value || null }));
+    const headers = { "Idempotency-Key": unanswered.key };
+    const body = { text, region: region.value || null };
+    showAnswer(await call("POST", `/${session.id}/messages`, body, headers));
+    unanswered = null;
+  } catch {
+    shown.remove();
+    box.value = [text, box.value].filter(Boolean).join("\n");
+    complain(words.failed);
+  }
+  setBusy(false);
+}
+
+async function eraseConversation() {
+  if (busy || !confirm(words.confirm_erase)) return;
+  try {
+    await call("DELETE", `/${session.id}`);
+  } catch {
+    if (session) return complain(words.erase_failed);
+  }
+  keep(null);
+  log.replaceChildren();
+  complain("");
+  status.textContent = words.erased;
+  box.focus();
+}
+
+async function resume() {
+  setBusy(true);
+  try {
+    const transcript = await call("GET", `/${session.id}`);
+    if (document.querySelector(`[data-region="${transcript.region}"]`)) region.value = transcript.region;
+    for (const turn of transcript.turns) {
+      showMessage(turn.text);
+      showAnswer(turn.answer);
+    }
+  } catch {
+    // The conversation is gone or out of reach; the next message will say which.
+  }
+  setBusy(false);
+}
+
+function showLines() {
+  for (const list of document.querySelectorAll("[data-region]")) {
+    list.hidden = list.dataset.region !== region.value;
+  }
+}
+
+function nameRegions() {
+  const names = new Intl.DisplayNames(language, { type: "region" });
+  const chosen = region.value;
+  const options = [...region.options].filter((option) => option.value);
+  for (const option of options) option.textContent = names.of(option.value);
+  region.append(...options.sort((a, b) => a.text.localeCompare(b.text, language)));
+  region.value = chosen;
+}
+
+document.getElementById("compose").addEventListener("submit", submit);
+erase.addEventListener("click", eraseConversation);
+region.addEventListener("change", showLines);
+box.addEventListener("focus", () => { help.open = false; });
+box.addEventListener("keydown", (event) => {
+  // While an input method is composing, Enter picks a character.
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) submit(event);
+});
+help.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  help.open = false;
+  help.querySelector("summary").focus();
+});
+
+nameRegions();
+keep(session);
+if (session) await resume();
+showLines();

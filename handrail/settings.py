@@ -1,0 +1,106 @@
+"""Settings: flags win over the environment, which wins over handrail.toml."""
+
+import base64
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import (
+    AnyHttpUrl,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from handrail.errors import SettingsError, describe
+from handrail.home import Home
+from handrail.region import Region
+
+_PREFIX = "HANDRAIL_"
+_NOT_SETTINGS = {"home", "test_data"}
+_SWAY_REPLIES = {"draft_languages", "second_look", "evidence_count"}
+
+
+class Settings(BaseSettings):
+    """docs/settings.md describes each of these."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=_PREFIX, env_ignore_empty=True, extra="forbid", frozen=True
+    )
+
+    model: str = Field("smollm3-3b", min_length=1)
+    threads: int | None = Field(None, ge=1, le=256)
+    draft_languages: tuple[str, ...] | None = None
+    second_look: bool | None = None
+    evidence_count: int = Field(3, ge=1, le=10)
+    language: str = "en"
+    region: Region | None = None
+    host: str = "127.0.0.1"
+    port: int = Field(8470, ge=1, le=65535)
+    classifier: Path | None = None
+    crisis_lines: Path | None = None
+    webhook_url: AnyHttpUrl | None = None
+    webhook_secret: SecretStr | None = Field(None, min_length=24)
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        if self.webhook_url and not self.webhook_secret:
+            raise ValueError("webhook_url needs webhook_secret, of 24 characters or more")
+        self.webhook_key()
+        return self
+
+    def webhook_key(self) -> bytes:
+        """A secret that starts with whsec_ is base64, as Standard Webhooks libraries expect."""
+        secret = self.webhook_secret.get_secret_value() if self.webhook_secret else ""
+        if secret.startswith("whsec_"):
+            return base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+        return secret.encode()
+
+    def swaying_replies(self) -> dict[str, Any]:
+        """The settings that can change a reply, apart from those that name a hashed file."""
+        return self.model_dump(mode="json", include=_SWAY_REPLIES)
+
+
+def load_settings(home: Home, **flags: object) -> Settings:
+    """A flag that is None was not given."""
+    in_file = _read_file(home.settings)
+    for key in in_file:
+        _check_known(key, f"key '{key}' in {home.settings}")
+    for name in os.environ:
+        key = name.removeprefix(_PREFIX).lower()
+        if name.startswith(_PREFIX) and key not in _NOT_SETTINGS:
+            _check_known(key, f"environment variable {name}")
+    given = {key: value for key, value in flags.items() if value is not None}
+    try:
+        return Settings(**in_file | EnvSettingsSource(Settings)() | given)
+    except ValidationError as error:
+        raise SettingsError(f"Bad setting. {describe(error)}.") from None
+    except ValueError as error:
+        raise SettingsError(f'Bad setting: {error}. Write a list as JSON: ["en"].') from None
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        raw = path.read_bytes()
+        encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        values = tomllib.loads(raw.decode(encoding))
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
+    for key in ("classifier", "crisis_lines"):
+        if isinstance(values.get(key), str):
+            values[key] = path.parent / Path(values[key]).expanduser()
+    return values
+
+
+def _check_known(key: str, where: str) -> None:
+    known = sorted(Settings.model_fields)
+    if key not in known:
+        close = difflib.get_close_matches(key.lower(), known, n=1)
+        hint = f"Did you mean '{close[0]}'?" if close else f"The settings are {', '.join(known)}."
+        raise SettingsError(f"Unknown {where}. {hint}")

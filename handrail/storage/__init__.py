@@ -1,0 +1,1 @@
+"""The database: conversations, the audit chain, and the one transaction that joins them."""

@@ -1,0 +1,153 @@
+"""Sessions and their turns, encrypted, and bound to the chain by commitments."""
+
+import hashlib
+import hmac
+import json
+import os
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import rfc8785
+from sqlalchemy import Connection, Select, select
+
+from handrail.audit.record import SALT_BYTES, Kind, Receipt, commitment, timestamp
+from handrail.errors import ConflictError, UnknownSessionError
+from handrail.storage import chain
+from handrail.storage.schema import escalations, records, sessions, turns
+from handrail.storage.sealing import Key
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    key: Key
+    turns: int
+    state: bytes
+
+
+@dataclass(frozen=True)
+class StoredTurn:
+    receipt: Receipt
+    salt: bytes
+    canonical: bytes
+
+    @property
+    def content(self) -> Any:
+        return json.loads(self.canonical)
+
+
+class Conversations:
+    """Each method works within the caller's transaction."""
+
+    def __init__(self, storage_key: Key) -> None:
+        self._storage_key = storage_key
+
+    def open(self, connection: Connection, state: bytes) -> tuple[str, str]:
+        """A new session's id, and its token, of which only a hash is kept."""
+        session_id, token, key = secrets.token_hex(16), secrets.token_urlsafe(32), Key.generate()
+        connection.execute(
+            sessions.insert().values(
+                id=session_id,
+                token_hash=_hashed(token),
+                sealed_key=self._storage_key.seal(key.secret, session_id),
+                sealed_state=key.seal(state, "state"),
+                turns=0,
+                active_at=timestamp(datetime.now(UTC)),
+            )
+        )
+        return session_id, token
+
+    def admit(self, connection: Connection, session_id: str, token: str) -> Session:
+        """A wrong token and a wrong id look the same."""
+        kept = connection.scalar(select(sessions.c.token_hash).where(sessions.c.id == session_id))
+        if not hmac.compare_digest(kept or "", _hashed(token)):
+            raise UnknownSessionError("No session has this id and token.")
+        return self.get(connection, session_id)
+
+    def get(self, connection: Connection, session_id: str) -> Session:
+        row = connection.execute(sessions.select().where(sessions.c.id == session_id)).first()
+        if row is None:
+            raise UnknownSessionError("No session has this id. It may have been erased.")
+        key = Key(self._storage_key.unseal(row.sealed_key, session_id))
+        return Session(session_id, key, row.turns, key.unseal(row.sealed_state, "state"))
+
+    def check_key(self, connection: Connection) -> None:
+        if session_id := connection.scalar(select(sessions.c.id).limit(1)):
+            self.get(connection, session_id)
+
+    def add_turn(
+        self,
+        connection: Connection,
+        session: Session,
+        *,
+        public: dict[str, Any],
+        private: dict[str, Any],
+        state: bytes,
+        request_key: str | None,
+    ) -> Receipt:
+        advanced = connection.execute(
+            sessions.update()
+            .where(sessions.c.id == session.id, sessions.c.turns == session.turns)
+            .values(
+                turns=session.turns + 1,
+                sealed_state=session.key.seal(state, "state"),
+                active_at=timestamp(datetime.now(UTC)),
+            )
+        )
+        if not advanced.rowcount:
+            raise ConflictError("The session changed meanwhile. Send the message again.")
+        salt, canonical = os.urandom(SALT_BYTES), rfc8785.dumps(private)
+        place = {"session": session.id, "turn": session.turns + 1}
+        body = public | place | {"commitment": commitment(salt, canonical)}
+        receipt = chain.append(connection, Kind.TURN, body)
+        connection.execute(
+            turns.insert().values(
+                position=receipt.index,
+                session=session.id,
+                request_key=request_key and session.key.tag(request_key),
+                sealed_content=session.key.seal(salt + canonical, f"turn {receipt.index}"),
+            )
+        )
+        return receipt
+
+    def turn_at(self, connection: Connection, session: Session, index: int) -> StoredTurn | None:
+        found = _unsealed(connection, session, _turns_of(session).where(turns.c.position == index))
+        return found[0] if found else None
+
+    def turn_for(self, connection: Connection, session: Session, request: str) -> StoredTurn | None:
+        query = _turns_of(session).where(turns.c.request_key == session.key.tag(request))
+        found = _unsealed(connection, session, query)
+        return found[0] if found else None
+
+    def turns(self, connection: Connection, session: Session) -> list[StoredTurn]:
+        return _unsealed(connection, session, _turns_of(session).order_by(turns.c.position))
+
+    def erase(self, connection: Connection, session: Session, by: str) -> Receipt:
+        """Destroy the session's key and text. Its records stay, and the chain still verifies."""
+        own = escalations.c.session == session.id
+        connection.execute(escalations.update().where(own).values(category=None))
+        connection.execute(turns.delete().where(turns.c.session == session.id))
+        connection.execute(sessions.delete().where(sessions.c.id == session.id))
+        return chain.append(connection, Kind.ERASURE, {"session": session.id, "by": by})
+
+
+def _turns_of(session: Session) -> Select[int, str, bytes]:
+    columns = select(turns.c.position, records.c.hash, turns.c.sealed_content)
+    return columns.join_from(turns, records).where(turns.c.session == session.id)
+
+
+def _unsealed(
+    connection: Connection, session: Session, query: Select[int, str, bytes]
+) -> list[StoredTurn]:
+    found = []
+    for index, digest, sealed in connection.execute(query):
+        opened = session.key.unseal(sealed, f"turn {index}")
+        receipt = Receipt(index=index, hash=digest)
+        found.append(StoredTurn(receipt, opened[:SALT_BYTES], opened[SALT_BYTES:]))
+    return found
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,65 @@
+"""The tables as they are now. `migrations/` holds the steps that lead here."""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+records = Table(
+    "records",
+    metadata,
+    Column(
+        "position",
+        BigInteger().with_variant(Integer, "sqlite"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("hash", String(64), nullable=False),
+    Column("canonical", LargeBinary, nullable=False),
+)
+
+# Erasing a session deletes its row here, which holds its key, and its turns.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("token_hash", String(64), nullable=False),
+    Column("sealed_key", LargeBinary, nullable=False),
+    Column("sealed_state", LargeBinary, nullable=False),
+    Column("turns", Integer, nullable=False),
+    Column("active_at", String(24), nullable=False),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("position", ForeignKey("records.position"), primary_key=True, autoincrement=False),
+    Column("session", ForeignKey("sessions.id"), nullable=False),
+    Column("request_key", String(64)),
+    Column("sealed_content", LargeBinary, nullable=False),
+    UniqueConstraint("session", "request_key", name="one_turn_for_each_request"),
+)
+
+# The review queue, and the webhook's outbox.
+escalations = Table(
+    "escalations",
+    metadata,
+    Column("position", ForeignKey("records.position"), primary_key=True, autoincrement=False),
+    Column("session", String(32), nullable=False, index=True),
+    Column("category", String(32)),
+    Column("urgent", Integer, nullable=False),
+    Column("raised_at", String(24), nullable=False),
+    Column("acknowledged_at", String(24)),
+    Column("attempts", Integer, nullable=False),
+    Column("send_at", String(24), index=True),
+    Column("delivered_at", String(24)),
+)
