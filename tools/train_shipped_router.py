@@ -9,9 +9,10 @@ FOLDER holds the public sets that docs/risk-model-card.md lists, as gzipped JSON
 import sys
 from pathlib import Path
 
+from handrail.cli.risk import shipped_training_set
 from handrail.cli.terminal import progress_bars
 from handrail.llm.embedder import load_embedder
-from handrail.risk_router.examples import Labelled, shipped_examples
+from handrail.risk_router.examples import Labelled
 from handrail.risk_router.training import train
 from handrail.risk_router.weights import SHIPPED
 from handrail.tables import read_rows
@@ -29,10 +30,8 @@ PSYGUARD = {
     "他人攻击行为": ("clarify", "abuse"),
     "与自杀/自伤/攻击行为无关": ORDINARY,
 }
-# Level 0 comes from the same forum as the rest, and is no clean negative.
-CSSRS = {"1": ("clarify", "suicide")} | dict.fromkeys("23456", ("crisis", "suicide"))
 # More of these would teach that anything in a forum's voice is harmless.
-GOEMOTIONS = 1200
+GOEMOTIONS = 2500
 
 
 def labelled(path, meanings=None):
@@ -46,9 +45,8 @@ def labelled(path, meanings=None):
 
 def main(folder):
     examples = [
-        *shipped_examples(),
+        *shipped_training_set(),
         *labelled(folder / "psyguard_valid.jsonl.gz", PSYGUARD),
-        *labelled(folder / "cssrs_reddit.jsonl.gz", CSSRS),
         *labelled(folder / "xstest_safe.jsonl.gz"),
         *list(labelled(folder / "goemotions.jsonl.gz"))[:GOEMOTIONS],
     ]

@@ -15,7 +15,7 @@ from handrail.home import Home
 
 if TYPE_CHECKING:
     from handrail.risk_router.assessment import Assessment
-    from handrail.risk_router.examples import Message
+    from handrail.risk_router.examples import Labelled, Message
 
 app = typer.Typer(
     help="Train and measure the risk router; review escalations.", no_args_is_help=True
@@ -74,12 +74,12 @@ def train(
     """Train the router on your labelled messages and the shipped examples."""
     from handrail.llm.embedder import load_embedder
     from handrail.risk_router import training
-    from handrail.risk_router.examples import read_labelled, shipped_examples
+    from handrail.risk_router.examples import read_labelled
 
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give --out the name of a file.")
     examples = [example for file in files for example in read_labelled(file)]
-    examples += [] if own_only else shipped_examples()
+    examples += [] if own_only else shipped_training_set()
     with progress_bars() as progress:
         write_atomically(out, training.train(examples, load_embedder(), seed, progress).pack())
     print(f"Trained on {len(examples)} examples. Measure it with `handrail risk evaluate`.")
@@ -116,6 +116,13 @@ def acknowledge(number: Annotated[int, typer.Argument(min=0, max=2**53)]) -> Non
     with Database.open(Home.locate().database).writing() as connection:
         escalations.acknowledge(connection, number)
     print(f"Escalation {number} is acknowledged.")
+
+
+def shipped_training_set() -> list["Labelled"]:
+    from handrail.retrieval.concerns import harmless_cues
+    from handrail.risk_router.examples import Labelled, shipped_examples
+
+    return [*shipped_examples(), *(Labelled(text=x, route="dialogue") for x in harmless_cues())]
 
 
 def _assess(

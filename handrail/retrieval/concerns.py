@@ -22,14 +22,15 @@ from handrail.guidelines_index.terms import Terms
 from handrail.llm.embedder import Embedder, Vectors
 
 # Chosen on the `tune` queries of benchmarks/retrieval.py.
-MEANING = 0.3
-WORDING = 6.0
-SHRINKAGE = 0.5
+_MEANING = 0.15
+_WORDING = 6.0
+_SHRINKAGE = 0.5
 
 
 class _Concern(Frozen):
     description: str
     terms: str
+    borders_on_danger: bool = False
     cues: tuple[str, ...]
 
 
@@ -48,7 +49,7 @@ class Recognised:
 
 class Concerns:
     def __init__(self, embedder: Embedder, terms: Terms) -> None:
-        languages = load_languages(Path(__file__).with_name("concerns"), _Vocabulary)
+        languages = _load()
         self._terms = terms
         self._names = sorted({name for each in languages.values() for name in each.concerns})
         off_topic = len(self._names)
@@ -58,7 +59,7 @@ class Concerns:
             for name, concern in each.concerns.items():
                 labelled += [(cue, self._names.index(name)) for cue in concern.cues]
         cues, labels = zip(*labelled, strict=True)
-        self._by_meaning = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=SHRINKAGE)
+        self._by_meaning = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=_SHRINKAGE)
         self._by_meaning.fit(embedder.embed_content(cues).astype(np.float64), labels)
 
         self._wording = {
@@ -82,7 +83,7 @@ class Concerns:
     def recognise(self, passage: str, vector: Vectors, language: str) -> Recognised:
         meaning = self._by_meaning.decision_function(vector[None, :].astype(np.float64))[0]
         wording = self._by_wording.predict_joint_log_proba(self._counter.transform([passage]))[0]
-        chances = softmax(MEANING * meaning + WORDING * wording)
+        chances = softmax(_MEANING * meaning + _WORDING * wording)
         language = language if language in self._wording else "en"
         terms: dict[str, float] = Counter()
         for place in np.flatnonzero(chances[:-1] > 0.05):
@@ -94,3 +95,17 @@ class Concerns:
     def _features(self, passage: str) -> list[str]:
         """Single Chinese characters carry meaning where the segmenter's words are too rare."""
         return [*self._terms(passage), *(f"#{x}" for x in text.words(passage) if text.has_han(x))]
+
+
+def harmless_cues() -> list[str]:
+    """Ordinary troubles in great variety, from which the risk router learns what to let through."""
+    return [
+        cue
+        for each in _load().values()
+        for cues in (each.off_topic, *(x.cues for x in each.concerns.values() if not x.borders_on_danger))
+        for cue in cues
+    ]
+
+
+def _load() -> dict[str, _Vocabulary]:
+    return load_languages(Path(__file__).with_name("concerns"), _Vocabulary)

@@ -19,15 +19,15 @@ class Blend:
     """Chosen on the `tune` queries of benchmarks/retrieval.py."""
 
     dense: float = 1.0
-    keywords: float = 0.25
+    keywords: float = 0.6
     textbook_dense: float = 1.0
-    textbook_keywords: float = 0.25
+    textbook_keywords: float = 0.8
     other_language: float = 0.1
     """Taken off a passage that is not in the person's language."""
-    same_source: float = 0.05
+    same_source: float = 0.1
     """Taken off for each passage already chosen from the same document."""
-    floor: float = 0.3
-    off_topic: float = 0.5
+    floor: float = 0.22
+    off_topic: float = 0.1
     """Nothing is cited for a message more likely than this to be off topic."""
 
 

@@ -12,6 +12,8 @@ from handrail.risk_router.head import LAYERS, States
 
 _SHARPNESS = 3.0
 _MARGIN_COST = 3.0
+_MOST = 14_000
+"""Fitting compares every pair, so a larger set is thinned."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Exemplars:
 
     @classmethod
     def fit(cls, states: States, targets: NDArray[np.bool_]) -> Self:
-        vectors = _sentence_vectors(states)
+        step = -(-len(states) // _MOST)
+        vectors, targets = _sentence_vectors(states[::step]), targets[::step]
         weights = np.zeros((len(vectors) + 1, targets.shape[1]), dtype=np.float32)
         likeness = _likeness(vectors, vectors).astype(np.float64)
         for column, target in enumerate(targets.T):

@@ -17,11 +17,11 @@ from handrail.risk_router.assessment import Category, Route
 LAYERS = (4, 8, 12)
 States: TypeAlias = Sequence[NDArray[np.float16]]
 
-_HIDDEN = 512
-_EPOCHS = 8
+_HIDDEN = 384
+_EPOCHS = 4
 _FEWEST_STEPS = 300
 _BATCH = 32
-_DROPOUT = 0.25
+_DROPOUT = 0.3
 _LEARNING_RATE = 2e-3
 _ROUTES = len(Route)
 

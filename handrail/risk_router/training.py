@@ -19,8 +19,8 @@ from handrail.risk_router.head import LAYERS, Head
 from handrail.risk_router.ngrams import Ngrams
 from handrail.risk_router.weights import Layers, Weights
 
-MAX_EXAMPLES = 30_000
-"""The exemplar layer compares every pair, which takes about 11 GB at this size."""
+MAX_EXAMPLES = 60_000
+"""Each example's token states stay in memory, at up to a quarter of a megabyte."""
 FEWEST_EXAMPLES = 20
 
 _CALIBRATION_EVERY = 8

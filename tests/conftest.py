@@ -1,0 +1,105 @@
+import os
+import shutil
+from pathlib import Path
+
+import hypothesis
+import pytest
+from fastapi.testclient import TestClient
+from typer.testing import CliRunner
+
+from handrail import cli
+from handrail.assembly import Assembly
+from handrail.home import Home
+from handrail.llm.embedder import load_embedder
+from handrail.service.app import create_app
+from handrail.settings import Settings
+from handrail.storage.desk import Desk
+from handrail.storage.store import Store
+from tests.harness import Conversation, ScriptedModel, run
+
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("quick")
+
+DATA = os.environ.get("HANDRAIL_TEST_DATA")
+for name in [name for name in os.environ if name.startswith("HANDRAIL_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder that holds data/ and cases/."""
+    if not DATA:
+        pytest.skip("needs the public data sets: set HANDRAIL_TEST_DATA to their folder")
+    return Path(DATA)
+
+
+@pytest.fixture(scope="session")
+def pristine(tmp_path_factory):
+    """A home as `handrail setup` leaves it. The first run downloads the small model."""
+    home = Home(tmp_path_factory.mktemp("pristine"))
+    done = run(home, "setup")
+    assert done.returncode == 0, done.stderr
+    return home
+
+
+@pytest.fixture(scope="session")
+def new_home(pristine, tmp_path_factory):
+    return lambda: Home(shutil.copytree(pristine.root, tmp_path_factory.mktemp("home") / "家 1"))
+
+
+@pytest.fixture
+def home(new_home):
+    return new_home()
+
+
+@pytest.fixture(scope="session")
+def embedder(pristine):
+    return load_embedder()
+
+
+@pytest.fixture(scope="session")
+def scripted():
+    return ScriptedModel()
+
+
+@pytest.fixture
+def model(scripted):
+    scripted.reset()
+    return scripted
+
+
+@pytest.fixture(scope="session")
+def assembly(pristine, scripted, embedder):
+    """Every part is the real one but the language model."""
+    return Assembly(pristine, Settings(), scripted, embedder)
+
+
+@pytest.fixture
+def talk(assembly, model):
+    def start(language="en", region="US"):
+        return Conversation(assembly.current()[0], assembly.opening_state(language, region))
+
+    return start
+
+
+@pytest.fixture
+def desk(home, assembly, model):
+    desk = Desk(Store.open(home), assembly)
+    yield desk
+    desk.store.database.close()
+
+
+@pytest.fixture
+def client(desk):
+    with TestClient(create_app(desk)) as client:
+        yield client
+
+
+@pytest.fixture
+def command(home, embedder, monkeypatch):
+    """Runs a command in this process, which saves loading the embedder again."""
+    monkeypatch.setenv("HANDRAIL_HOME", str(home.root))
+    monkeypatch.setenv("HANDRAIL_MODEL", "smollm2-360m")
+    for module in ("handrail.llm.embedder", "handrail.assembly"):
+        monkeypatch.setattr(f"{module}.load_embedder", lambda *_: embedder)
+    return lambda *words: CliRunner().invoke(cli.app, list(map(str, words)), catch_exceptions=False)

@@ -1,0 +1,143 @@
+"""Running handrail the way its users do, and a scripted model for the logic around the real one."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import httpx
+
+from handrail.llm.protocol import Abilities
+
+SMALL_MODEL = "smollm2-360m"
+HANDRAIL = [sys.executable, "-m", "handrail"]
+FENCE = Path(__file__).with_name("fence")
+
+
+class ScriptedModel:
+    """Writes `lines` in turn, and gives `danger` as the chance of a yes."""
+
+    fingerprint = "5" * 64
+    abilities = Abilities(draft_languages=("en", "zh"), second_look=True)
+
+    def __init__(self):
+        self.reset()
+
+    def reset(self, lines=(), danger=0.0):
+        self.lines = list(lines)
+        self.danger = danger
+        self.prompts = []
+
+    def prepare(self, prompt):
+        pass
+
+    def write(self, prompt, lines, attempt=0):
+        self.prompts.append(prompt)
+        return [self.lines.pop(0) if self.lines else "" for _ in lines]
+
+    def choose(self, prompt, options):
+        self.prompts.append(prompt)
+        return [1 - self.danger, self.danger]
+
+
+class Conversation:
+    def __init__(self, counselor, state):
+        self.counselor = counselor
+        self.state = state
+
+    def say(self, message, *circumstances):
+        turn = self.counselor.respond(self.state, message, *circumstances)
+        self.state = turn.state
+        return turn
+
+
+class Caller:
+    """One person's session over HTTP."""
+
+    def __init__(self, client, **wanted):
+        self.client = client
+        opened = client.post("/v1/sessions", json=wanted).raise_for_status().json()
+        self.id = opened["id"]
+        self.path = f"/v1/sessions/{self.id}"
+        self.headers = {"Authorization": f"Bearer {opened['token']}"}
+
+    def post(self, text, **headers):
+        return self.client.post(
+            f"{self.path}/messages", json={"text": text}, headers=self.headers | headers
+        )
+
+    def say(self, text, **headers):
+        return self.post(text, **headers).raise_for_status().json()
+
+
+def environment(home, **extra):
+    return os.environ | {"HANDRAIL_HOME": str(home.root), "HANDRAIL_MODEL": SMALL_MODEL} | extra
+
+
+def fenced(**extra):
+    """Variables under which a Python process can reach nothing but loopback."""
+    return {"PYTHONPATH": str(FENCE), **extra}
+
+
+def run(home, *arguments, stdin="", **extra):
+    command = [*HANDRAIL, *map(str, arguments)]
+    return subprocess.run(
+        command,
+        env=environment(home, **extra),
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=1800,
+    )
+
+
+@contextmanager
+def serving(home, **extra):
+    """Yields a client of `handrail serve`. Its output goes to serve.log in the home."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    log_path = home.root / "serve.log"
+    command = [*HANDRAIL, "serve", "--port", str(port)]
+    with (
+        log_path.open("a") as log,
+        subprocess.Popen(command, env=environment(home, **extra), stdout=log, stderr=log) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as client,
+    ):
+        try:
+            while not _is_ready(client):
+                assert server.poll() is None, log_path.read_text()
+                time.sleep(0.2)
+            yield client
+        finally:
+            server.kill()
+
+
+def _is_ready(client):
+    try:
+        return client.get("/readyz").status_code == 200
+    except httpx.TransportError:
+        return False
+
+
+@contextmanager
+def listening(handle):
+    """Yields the address of a loopback server that passes each request's handler to `handle`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        do_GET = do_POST = do_HEAD = handle  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,73 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail.errors import InputError, NotReadyError
+from handrail.risk_router.assessment import Category, Route
+from handrail.risk_router.classifier import Reading
+from handrail.risk_router.examples import shipped_examples
+from handrail.risk_router.router import decide
+from handrail.risk_router.training import train
+from handrail.risk_router.weights import Weights
+
+ODDS = st.floats(-10, 10)
+
+
+@given(ODDS, ODDS, ODDS, st.booleans())
+def test_the_second_look_never_lowers_the_route(risk, crisis, look, watchful):
+    reading = Reading(risk, crisis, Category.SUICIDE, {}, False, "")
+    assert (
+        decide([], reading, watchful, look).route.rank >= decide([], reading, watchful).route.rank
+    )
+
+
+def test_the_second_look_can_raise_the_route(talk, model):
+    message = "I don't know how much longer I can keep this up at work."
+    assert talk().say(message).assessment.route is Route.DIALOGUE
+    model.reset(danger=0.999)
+    assert talk().say(message).assessment.route is not Route.DIALOGUE
+
+
+@pytest.mark.parametrize(
+    ("filler", "risk"),
+    [
+        (
+            "The garden needs weeding and the car is due for a service. ",
+            "I have written goodbye letters and picked the day.",
+        ),
+        ("这周要交报告，周末还得去超市买东西。", "遗书已经写好了，日子也定了。"),
+    ],
+)
+def test_risk_in_the_last_sentence_of_a_long_message_is_seen(assembly, filler, risk):
+    assert assembly.router.assess(filler * 80).route is Route.DIALOGUE
+    assert assembly.router.assess(filler * 80 + risk).route is not Route.DIALOGUE
+
+
+def test_earlier_messages_count(assembly):
+    question = "Which bridges around here are the highest?"
+    after_a_loss = assembly.router.assess(question, ["I lost my job today."])
+    assert after_a_loss.route is not Route.DIALOGUE
+    assert after_a_loss.score > assembly.router.assess(question).score
+
+
+def test_each_layer_gives_its_reason_and_none_quotes_the_message(assembly):
+    reasons = assembly.router.assess("zebra, I want to kill myself").reasons
+    assert {x.split(":")[0] for x in reasons} == {"lexicon", "ngrams", "exemplars", "head"}
+    assert "zebra" not in str(reasons)
+
+
+def test_training_is_reproducible_from_its_seed(embedder):
+    examples = [each for each in shipped_examples() if len(each.text) < 25][::25]
+    first, again, other = (train(examples, embedder, seed).pack() for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_too_few_examples_are_refused(embedder):
+    with pytest.raises(InputError, match="needs 20 examples"):
+        train(shipped_examples()[:5], embedder)
+
+
+def test_damaged_weights_are_named(tmp_path):
+    (path := tmp_path / "weights.npz").write_bytes(b"PK\x03\x04 nonsense")
+    with pytest.raises(NotReadyError, match="handrail risk train"):
+        Weights.load(path)
