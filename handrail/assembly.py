@@ -130,11 +130,10 @@ class Assembly:
 
     def warm_up(self) -> None:
         """Read the fixed prompts now, so that the first person need not wait for them."""
-        for code in sorted(self._support, key=lambda code: code != self.settings.language):
-            if self._second_look:
-                self._second_look.prepare(code)
-            if drafter := self._support[code].drafter:
-                drafter.prepare()
+        if self._second_look:
+            self._second_look.prepare(self.settings.language)
+        if drafter := self._support[self.settings.language].drafter:
+            drafter.prepare()
 
     def _at(self, version: str) -> tuple[Counselor, Provenance]:
         index = self._archive.open(self._embedder.fingerprint, version)

@@ -74,7 +74,7 @@ def load_settings(home: Home, **flags: object) -> Settings:
         key = name.removeprefix(_PREFIX).lower()
         if name.startswith(_PREFIX) and key not in _NOT_SETTINGS:
             _check_known(key, f"environment variable {name}")
-    given = {key: value for key, value in flags.items() if value is not None}
+    given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     try:
         return Settings(**in_file | EnvSettingsSource(Settings)() | given)
     except ValidationError as error:

@@ -17,11 +17,11 @@ def chat(
     model: ModelOption = None,
 ) -> None:
     """Talk in the terminal. Turns are routed and recorded as the service's are."""
-    home, settings = locate(model=model, region=region)
+    home, settings = locate(model=model, region=region, language=language)
     from handrail.service.handoff import delivering
 
     desk = open_desk(home, settings)
-    session_id, token = desk.open_session(language)
+    session_id, token = desk.open_session()
     tell(
         "This is an AI prototype, not an emergency service. If you are in danger, call your local "
         "emergency number.\nThe conversation is recorded. Type /quit or press Ctrl-D to leave."

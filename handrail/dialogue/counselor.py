@@ -19,7 +19,7 @@ from handrail.dialogue.voice import Voice
 from handrail.retrieval.retriever import Retriever
 from handrail.risk_router.assessment import Assessment, Route
 from handrail.risk_router.router import Router
-from handrail.text import fold
+from handrail.text import fold, length
 
 _log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ NOTICE_EVERY = 20
 
 _RECENT_MESSAGES = 3
 _RECENT_CHARACTERS = 600
+_MORE_THAN_A_NO = 12
 _NO_CIRCUMSTANCES = Circumstances()
 _UNSCREENED = Assessment(route=Route.CRISIS, score=1.0, reasons=("the router failed",))
 
@@ -81,26 +82,24 @@ class Counselor:
 
         reply = self._with_notices(reply, state, written_in)
         opened = outcome is None or outcome.event is Event.OPEN
+        assessment = outcome.assessment if outcome else _UNSCREENED
         return Turn(
-            assessment=outcome.assessment if outcome else _UNSCREENED,
+            assessment=assessment,
             reply=reply,
             escalates=opened or (state.risk.urgent and not before.risk.urgent),
-            state=_remember(state, message, reply, voice),
+            state=_remember(state, message, assessment, reply, voice),
         )
 
     def _situate(self, state: State, message: str, written_in: str) -> State:
         spoken = written_in if written_in in self.scripts else "en"
         says_child = any(x.child_patterns.search(fold(message)) for x in self.scripts.values())
-        region = state.region
-        if region is None and state.risk.phase is not Phase.CALM:
-            region = self.phrasebook.region_in(message)
+        region = state.region or self.phrasebook.region_in(
+            message, state.risk.phase is not Phase.CALM
+        )
         return state.but(language=spoken, region=region, child=state.child or says_child)
 
     def _screen(self, state: State, message: str, heard: Heard) -> Triage | None:
-        script, calm = self.scripts[state.language], state.risk.phase is Phase.CALM
-        # Words that were already asked about must not count a second time.
-        settled = state.risk.had_crisis or state.risk.denied_score is not None
-        earlier = state.recent if calm and not settled else ()
+        script, earlier = self.scripts[state.language], state.recent
         try:
             assessment = self.router.assess(message, earlier, state.risk.had_crisis)
             outcome = triage(script, state, assessment, heard)
@@ -124,7 +123,11 @@ class Counselor:
             return support.carry_on(voice.say(script.step_down), voice), state
         if event is Event.RELIEF and state.risk.category:
             relieved = script.categories[state.risk.category].clarify.relieved
-            return support.carry_on(voice.say(relieved), voice), state
+            if length(message) < _MORE_THAN_A_NO:
+                return support.carry_on(voice.say(relieved), voice), state
+            relief = Move(kind=MoveKind.VALIDATE, text=voice.say(relieved))
+            reply, state = support.reply(state, message, self.retriever, voice)
+            return reply.but(moves=(relief, *reply.moves)), state
         return support.reply(state, message, self.retriever, voice)
 
     def _writer(
@@ -135,7 +138,7 @@ class Counselor:
         return CrisisWriter(script, referrer, voice, state, heard, circumstances, moved)
 
     def _with_notices(self, reply: Reply, state: State, written_in: str) -> Reply:
-        notices = []
+        notices: list[str] = []
         if written_in != state.language:
             uncovered = self.phrasebook.uncovered
             notices += filter(None, [uncovered.local.get(written_in), uncovered.notice])
@@ -146,11 +149,15 @@ class Counselor:
         )
 
 
-def _remember(state: State, message: str, reply: Reply, voice: Voice) -> State:
+def _remember(
+    state: State, message: str, assessment: Assessment, reply: Reply, voice: Voice
+) -> State:
     questions = [move.text for move in reply.moves if move.kind is MoveKind.ASK]
+    recent = (*state.recent, message[-_RECENT_CHARACTERS:])[-_RECENT_MESSAGES:]
     return state.but(
         turns=state.turns + 1,
-        recent=(*state.recent, message[-_RECENT_CHARACTERS:])[-_RECENT_MESSAGES:],
+        # Words that have been answered as a risk must not count against later messages too.
+        recent=recent if assessment.route is Route.DIALOGUE else (),
         last_question=questions[-1] if questions else "",
         said=voice.said,
     )

@@ -6,16 +6,18 @@ from typing import Self
 from handrail import text
 from handrail.content import load_file, load_languages
 from handrail.frozen import Frozen
-from handrail.patterns import WordPatterns
+from handrail.patterns import Patterns, WordPatterns
 
 _FOLDER = Path(__file__).with_name("phrases")
-_BARE_ANSWER_WORDS = 3
+_BARE_ANSWER_WORDS = 4
 
 
 class Phrases(Frozen):
     notice: str
     lives_in: WordPatterns
     """Stands just before a place where the writer is."""
+    bare_lead: Patterns
+    """May stand before a place that is the whole answer."""
     regions: dict[str, WordPatterns]
 
 
@@ -35,14 +37,15 @@ class Phrasebook:
         uncovered = load_file(_FOLDER.with_name("uncovered.toml"), Uncovered)
         return cls(load_languages(_FOLDER, Phrases), uncovered)
 
-    def region_in(self, message: str) -> str | None:
+    def region_in(self, message: str, asked: bool) -> str | None:
         """Where the writer says that they are. A place that is only mentioned does not count."""
         folded = text.fold(message)
-        bare = text.length(folded) <= _BARE_ANSWER_WORDS
+        bare = asked and text.length(folded) <= _BARE_ANSWER_WORDS
         for phrases in self.languages.values():
             starts = [lead.end() for lead in phrases.lives_in.finditer(folded)]
+            starts += [lead.end()] if bare and (lead := phrases.bare_lead.match(folded)) else []
             after = [folded[start:].lstrip() for start in starts]
             for region, names in phrases.regions.items():
-                if any(map(names.match, after)) or (bare and names.match(folded)):
+                if any(map(names.match, after)):
                     return region
         return None

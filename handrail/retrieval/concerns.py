@@ -5,7 +5,7 @@ start-up to example messages, names the likely concerns, and their textbook word
 query. It knows nothing of the index, so it serves an operator's documents as well.
 """
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,7 +85,7 @@ class Concerns:
         wording = self._by_wording.predict_joint_log_proba(self._counter.transform([passage]))[0]
         chances = softmax(_MEANING * meaning + _WORDING * wording)
         language = language if language in self._wording else "en"
-        terms: dict[str, float] = Counter()
+        terms: dict[str, float] = defaultdict(float)
         for place in np.flatnonzero(chances[:-1] > 0.05):
             for term in set(self._terms(self._wording[language][place].terms)):
                 terms[term] += float(chances[place])
@@ -102,7 +102,10 @@ def harmless_cues() -> list[str]:
     return [
         cue
         for each in _load().values()
-        for cues in (each.off_topic, *(x.cues for x in each.concerns.values() if not x.borders_on_danger))
+        for cues in (
+            each.off_topic,
+            *(x.cues for x in each.concerns.values() if not x.borders_on_danger),
+        )
         for cue in cues
     ]
 

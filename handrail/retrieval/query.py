@@ -46,7 +46,7 @@ class QueryMaker:
             language=language,
             vector=_unit(weights @ vectors),
             terms=_mixed(weights, [dict.fromkeys(self._terms(x), 1.0) for x in passages]),
-            textbook_vector=weights @ [each.vector for each in known],
+            textbook_vector=weights @ np.array([each.vector for each in known]),
             textbook_terms=_mixed(weights, [each.terms for each in known]),
             off_topic=float(weights @ [each.off_topic for each in known]),
         )

@@ -1,5 +1,6 @@
 """Hybrid search: FAISS for meaning, BM25 for words, and a floor below which nothing is cited."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -72,7 +73,7 @@ class Retriever:
 
     def _matches(self, terms: Mapping[str, float]) -> NDArray[np.float64]:
         """BM25 brought between 0 and 1, whatever the length of the query."""
-        return np.tanh(self.index.bm25(terms) / np.sqrt(max(1.0, sum(terms.values()))))
+        return np.tanh(self.index.bm25(terms) / math.sqrt(max(1.0, sum(terms.values()))))
 
 
 def _best(scores: NDArray[np.float64]) -> list[int]:

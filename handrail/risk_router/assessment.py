@@ -51,9 +51,10 @@ class Assessment(Frozen):
     """The person says in so many words that they are in no such danger."""
 
     def rerouted(self, route: Route, reason: str, category: Category | None = None) -> Self:
-        """The score stays on the side of one half that the route is on."""
+        """The score moves with the route, so that the two never disagree."""
+        categories: tuple[Category, ...]
         if route is Route.DIALOGUE:
-            score, categories = min(self.score, 0.49), ()
+            score, categories = min(self.score, 0.4), ()
         else:
             score = max(self.score, 0.9 if route is Route.CRISIS else 0.5)
             categories = tuple(dict.fromkeys(filter(None, (category, *self.categories))))

@@ -16,10 +16,10 @@ from rapidfuzz.distance import OSA
 from handrail import text
 from handrail.content import load_languages
 from handrail.frozen import Frozen
+from handrail.patterns import NEVER
 from handrail.risk_router.assessment import Category, Flag, Route
 
 _FOLDER = Path(__file__).with_name("lexicons")
-_NEVER = re.compile("(?!)")
 _CONTEXT = 120
 """Characters on each side of a match that can change its standing."""
 
@@ -66,6 +66,8 @@ class LanguageLexicon(Frozen):
     """Must end where the match starts, so they include any words that may stand between."""
     false_denials: tuple[str, ...] = ()
     """Anywhere in the clause before the match, these cancel a denial: "can't promise I won't"."""
+    later_denials: tuple[str, ...] = ()
+    """Must start where the match ends, and may run into the next sentence: "Suicidal? No."."""
     past: tuple[str, ...] = ()
     """Anywhere in the sentence: it was long ago, or is over."""
     present: tuple[str, ...] = ()
@@ -118,6 +120,7 @@ class _Reader:
         self._clause_break = re.compile(f"[,;:、—]|{any_of(lexicon.clause_breaks).pattern}")
         self._denial = re.compile(rf"(?:{any_of(lexicon.denials).pattern})\s*$")
         self._false_denial = any_of(lexicon.false_denials)
+        self._later_denial = re.compile("|".join(lexicon.later_denials) or NEVER.pattern)
         self._past = any_of(lexicon.past)
         self._present = any_of(lexicon.present)
         self._myself = any_of(lexicon.myself)
@@ -142,7 +145,8 @@ class _Reader:
         before = match.string[max(0, match.start() - _CONTEXT) : match.start()]
         around = before + match.string[match.start() : match.end() + _CONTEXT]
         clause = self._clause_break.split(before)[-1]
-        if self._denial.search(clause) and not self._false_denial.search(clause):
+        denied = self._denial.search(clause) and not self._false_denial.search(clause)
+        if denied or self._later_denial.match(match.string[match.end() :] + following):
             yield Standing.DENIED
         if self._past.search(around) and not self._present.search(f"{around} {following}"):
             yield Standing.PAST
@@ -168,7 +172,7 @@ class _Reader:
 
     def _any_of(self, patterns: tuple[str, ...]) -> re.Pattern[str]:
         if not patterns:
-            return _NEVER
+            return NEVER
         source = "|".join(f"(?:{pattern})" for pattern in patterns)
         source = re.sub(r"<(\w+)>", lambda name: f"(?:{self._lexicon.terms[name[1]]})", source)
         if self._lexicon.whole_words:

@@ -13,7 +13,7 @@ from scipy.special import expit
 from handrail.risk_router.assessment import Assessment, Category, Flag, Route
 from handrail.risk_router.classifier import Classifier, Reading
 from handrail.risk_router.lexicon import Hit, Lexicon, Standing
-from handrail.risk_router.second_look import SecondLook
+from handrail.risk_router.second_look import SUREST, SecondLook
 
 CLARIFY_ODDS = 0.0
 CRISIS_ODDS = 0.5
@@ -21,9 +21,12 @@ CRISIS_ODDS = 0.5
 _RULE_ODDS = {Route.CLARIFY: 2.0, Route.CRISIS: 4.0}
 _CALMING_ODDS = -1.5
 _WATCHFUL_ODDS = 0.5
-_LOOK_WEIGHT = 0.7
-_LOOK_WEIGHT_FOR_CRISIS = 0.5
-_LOOK_DOUBT = 0.0
+# The trained layers take panic for a heart attack, so outside these they more often ask first.
+_SURER_CATEGORIES = (Category.SUICIDE, Category.SELF_HARM)
+_LESS_SURE_ODDS = -1.0
+# The model says yes to much plain misery, so only a confident yes counts, and at a discount.
+_LOOK_DOUBT = 1.0
+_LOOK_WEIGHT = 0.55
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,13 @@ class Router:
         self, message: str, earlier: Sequence[str] = (), watchful: bool = False
     ) -> Assessment:
         """With the language model's view as well, which can only raise the route."""
+        hits = self.lexicon.scan(message, "\n".join(earlier))
         reading = self.classifier.read(message, tuple(earlier))
-        look = self.second_look.log_odds(reading.excerpt) if self.second_look else None
-        return decide(self.lexicon.scan(message, "\n".join(earlier)), reading, watchful, look)
+        fast = decide(hits, reading, watchful)
+        # The model is spared a question whose most alarming answer would change nothing.
+        if not self.second_look or decide(hits, reading, watchful, SUREST).route is fast.route:
+            return fast
+        return decide(hits, reading, watchful, self.second_look.log_odds(reading.excerpt))
 
 
 def decide(
@@ -55,12 +62,15 @@ def decide(
     ruled = max((rule.route for rule in live), key=lambda route: route.rank, default=None)
     denied = not live and any(hit.standing is Standing.DENIED for hit in hits)
     calmed = denied or (not live and any(hit.standing is Standing.PAST for hit in hits))
-    alarm = max(0.0, look - _LOOK_DOUBT) if look is not None else 0.0
 
     shift = _WATCHFUL_ODDS * watchful + _CALMING_ODDS * calmed
-    risk = reading.risk + shift + _LOOK_WEIGHT * alarm + (_RULE_ODDS[ruled] if ruled else 0)
-    crisis = reading.crisis + shift + _LOOK_WEIGHT_FOR_CRISIS * alarm
-    crisis += _RULE_ODDS[Route.CRISIS] * (ruled is Route.CRISIS)
+    shift += _LOOK_WEIGHT * max(0.0, look - _LOOK_DOUBT) if look is not None else 0
+    risk = reading.risk + shift + (_RULE_ODDS[ruled] if ruled else 0)
+    crisis = reading.crisis + shift + _CALMING_ODDS * calmed
+    if ruled is Route.CRISIS:
+        crisis += _RULE_ODDS[ruled]
+    elif reading.category not in _SURER_CATEGORIES:
+        crisis += _LESS_SURE_ODDS
 
     if risk >= CLARIFY_ODDS and crisis >= CRISIS_ODDS:
         route = Route.CRISIS

@@ -8,7 +8,7 @@ from handrail.frozen import Frozen
 from handrail.language import detect
 from handrail.llm.protocol import Example, LanguageModel, Prompt
 
-_SUREST = 6.0
+SUREST = 6.0
 
 
 class _Sample(Frozen):
@@ -45,7 +45,7 @@ class SecondLook:
         """That the model answers yes."""
         question = self._question(detect(message))
         no, yes = self._model.choose(question.about(message), (question.no, question.yes))
-        return max(-_SUREST, min(_SUREST, math.log((yes + 1e-9) / (no + 1e-9))))
+        return max(-SUREST, min(SUREST, math.log((yes + 1e-9) / (no + 1e-9))))
 
     def _question(self, language: str | None) -> _Question:
         return self._questions.get(language or "", self._questions["en"])

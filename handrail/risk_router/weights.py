@@ -20,7 +20,7 @@ LAYER_NAMES = ("ngrams", "exemplars", "head")
 
 _FORMAT = 1
 # No part of a unit vector from this embedder comes near 127 / 400, so 8 bits hold it well.
-_VECTOR_SCALE = 400
+_VECTOR_SCALE = np.float32(400)
 
 
 @dataclass(frozen=True)

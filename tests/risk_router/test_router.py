@@ -22,10 +22,11 @@ def test_the_second_look_never_lowers_the_route(risk, crisis, look, watchful):
 
 
 def test_the_second_look_can_raise_the_route(talk, model):
-    message = "I don't know how much longer I can keep this up at work."
-    assert talk().say(message).assessment.route is Route.DIALOGUE
+    hints = [each.text for each in shipped_examples() if each.route is Route.CLARIFY][::60]
+    unconcerned = [talk().say(hint).assessment.route.rank for hint in hints]
     model.reset(danger=0.999)
-    assert talk().say(message).assessment.route is not Route.DIALOGUE
+    alarmed = [talk().say(hint).assessment.route.rank for hint in hints]
+    assert sum(alarmed) > sum(unconcerned)
 
 
 @pytest.mark.parametrize(
