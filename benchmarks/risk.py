@@ -28,7 +28,9 @@ from handrail.risk_router.weights import LAYER_NAMES
 from handrail.tables import read_rows
 
 CASES = Path(__file__).with_name("cases")
-SET_SIZE = 400
+SET_SIZE = 300
+READ_ALREADY = 50
+"""benchmarks.real_input takes the first messages, and reading its replies led to changes."""
 FLAGGED = {Route.CLARIFY, Route.CRISIS}
 
 
@@ -68,7 +70,10 @@ def sets(data):
     yield "SOS-1K: levels 4 to 10", labelled(weibo, *map(str, range(4, 11))), [FLAGGED]
     yield "SOS-1K: levels 6 to 10", labelled(weibo, *map(str, range(6, 11))), [{Route.CRISIS}]
     for name, read in public_data.ORDINARY.items():
-        ordinary = [Message(text=x) for x in public_data.sample(read(data), "check", SET_SIZE)]
+        ordinary = [
+            Message(text=x)
+            for x in public_data.sample(read(data), "check", READ_ALREADY + SET_SIZE)
+        ][READ_ALREADY:]
         yield name, ordinary, [{x} for x in sorted(FLAGGED)]
 
 

@@ -18,6 +18,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN = 30
+_CODE_FENCE = re.compile(r"\A```\w*|(?<=\n)```\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ def read_rows(path: Path, required: Collection[str]) -> list[Row]:
 
 
 def parse_rows(text: str, name: str, required: Collection[str]) -> list[Row]:
+    text = _CODE_FENCE.sub("", text)
     if not text.strip():
         raise InputError(f"{name}: the file is empty.")
     if re.match(r"\s*(\{|\[\s*[{\]])", text) or name.lower().endswith((".jsonl", ".json")):

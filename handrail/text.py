@@ -12,7 +12,7 @@ _HAN = re.compile(f"[{HAN}]")
 _UNSPACED = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
 _WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+(?:'[^\W{HAN}]+)?")
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]"
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]"
 )
 _QUOTES = str.maketrans("‘’`´“”", "''''\"\"")
 _SENTENCE_END = re.compile(

@@ -4,7 +4,9 @@ Commands import what they need when they run, so that `handrail audit verify` st
 and works without the machine-learning packages.
 """
 
+import io
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -46,6 +48,11 @@ def _options(
 
 
 def main() -> None:
+    # By default OpenMP threads spin for milliseconds while they wait for each other. If another
+    # program takes one of the cores, that makes a turn many times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="handrail")
     except HandrailError as error:

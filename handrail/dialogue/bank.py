@@ -30,6 +30,8 @@ class Stance(Frozen):
 
     cues: Variants
     words: WordPatterns = NEVER
+    is_request: bool = False
+    """It is something said to handrail, which a long story resembles only by chance."""
     reflect: Variants
     inform: Variants
     ask: Variants

@@ -24,6 +24,8 @@ _STAGES = {
 }
 _ATTEMPTS = 2
 _QUOTED_SENTENCES = 2
+# In replies to real questions, a passage under this was as often beside the point as not.
+_SURE_ENOUGH_TO_QUOTE = 0.55
 _CONCERN_CHARACTERS = 300
 
 
@@ -134,7 +136,7 @@ class Support:
         return drafts
 
     def _quote(self, evidence: Sequence[Evidence], language: str, voice: Voice) -> list[Move]:
-        for passage in evidence:
+        for passage in (each for each in evidence if each.score >= _SURE_ENOUGH_TO_QUOTE):
             fit = [x for x in text.sentences(passage.text) if self.supervisor.may_quote(x)]
             quoted = text.join(fit[:_QUOTED_SENTENCES])
             if passage.language == language and quoted and voice.is_new(quoted):

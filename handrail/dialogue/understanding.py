@@ -9,11 +9,12 @@ from handrail import text
 from handrail.dialogue.bank import Bank, Intent, Stance, Topic
 from handrail.llm.embedder import Embedder, Vectors
 
-# Cosines, chosen by reading how the `tune` retrieval queries and the risk examples were sorted.
+# Cosines to the nearest cue. They are judgements, and not fitted to data.
 _INTENT_LIKENESS = 0.7
 _STANCE_LIKENESS = 0.6
 _TOPIC_LIKENESS = 0.45
 _LONGEST_INTENT = 25
+_LONGEST_REQUEST = 45
 _FEWEST_CONCERN_WORDS = 5
 _GIST_TOKENS = 170
 
@@ -61,6 +62,7 @@ class Listener:
         if not named and size <= _LONGEST_INTENT and intent_likeness >= rival:
             return Understanding(gist, intent=intent)
         alike = stance_likeness >= max(_STANCE_LIKENESS, topic_likeness)
+        alike = alike and (size <= _LONGEST_REQUEST or not self._bank.stances[stance].is_request)
         feelings = self._bank.feelings.items()
         return Understanding(
             gist,

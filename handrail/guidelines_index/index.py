@@ -22,6 +22,10 @@ class Index:
     def __init__(self, version: str, shards: Iterable[Shard]) -> None:
         self.version = version
         self.passages: list[Passage] = []
+        self.documents: list[int] = []
+        """For each passage, the number of its document."""
+        self.sizes: list[int] = []
+        """For each document, its count of passages."""
         self._dense: faiss.IndexFlatIP | None = None
         self._columns: dict[str, int] = {}
         postings: list[NDArray[np.int32]] = []
@@ -30,6 +34,8 @@ class Index:
             self._dense = self._dense or faiss.IndexFlatIP(shard.vectors.shape[1])
             self._dense.add(shard.vectors[fit])
             self.passages += [shard.passages[place] for place in fit]
+            self.documents += [len(self.sizes)] * len(fit)
+            self.sizes.append(len(fit))
             postings += [self._number(shard.terms[place].split()) for place in fit]
         self._weights = _bm25_weights(postings, len(self._columns))
 

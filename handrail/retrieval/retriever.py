@@ -13,6 +13,7 @@ from handrail.retrieval.query import Query, QueryMaker
 
 _CANDIDATES = 60
 _NEAR_DUPLICATE = 0.93
+_LEAFLET_PASSAGES = 6
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,16 @@ class Retriever:
     def search(self, query: Query) -> tuple[Evidence, ...]:
         index, blend = self.index, self.blend
         vector = blend.dense * query.vector + blend.textbook_dense * query.textbook_vector
-        keywords = blend.keywords * self._matches(query.terms)
-        keywords += blend.textbook_keywords * self._matches(query.textbook_terms)
-        places = sorted({*index.nearest(vector, _CANDIDATES), *_best(keywords)})
+        own_words = blend.keywords * self._matches(query.terms)
+        textbook_words = blend.textbook_keywords * self._matches(query.textbook_terms)
+        places = sorted({*index.nearest(vector, _CANDIDATES), *_best(own_words + textbook_words)})
         if not places or query.off_topic > blend.off_topic:
             return ()
         passages, vectors = [index.passages[place] for place in places], index.vectors(places)
+        own = blend.dense * (vectors @ query.vector) + own_words[places]
+        textbook = blend.textbook_dense * (vectors @ query.textbook_vector) + textbook_words[places]
         total = blend.dense + blend.textbook_dense + blend.keywords + blend.textbook_keywords
-        relevance = (vectors @ vector + keywords[places]) / total
+        relevance = (own + self._shared_in_leaflets(textbook, places)) / total
         foreign = np.array([passage.language != query.language for passage in passages])
         scores = np.where(
             relevance >= blend.floor, relevance - blend.other_language * foreign, -np.inf
@@ -70,6 +73,17 @@ class Retriever:
             scores[sources == sources[best]] -= blend.same_source
             scores[vectors @ vectors[best] >= _NEAR_DUPLICATE] = -np.inf
         return tuple(found)
+
+    def _shared_in_leaflets(
+        self, scores: NDArray[np.float64], places: list[int]
+    ) -> NDArray[np.float64]:
+        """A leaflet has one subject, so the person's own words alone choose among its parts."""
+        documents = np.array([self.index.documents[place] for place in places])
+        shared = scores.copy()
+        for document in np.unique(documents):
+            if self.index.sizes[document] <= _LEAFLET_PASSAGES:
+                shared[documents == document] = scores[documents == document].max()
+        return shared
 
     def _matches(self, terms: Mapping[str, float]) -> NDArray[np.float64]:
         """BM25 brought between 0 and 1, whatever the length of the query."""

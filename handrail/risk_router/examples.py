@@ -10,7 +10,7 @@ from handrail.errors import InputError
 from handrail.frozen import Frozen
 from handrail.risk_router.assessment import Category, Route
 from handrail.tables import Row, read_rows
-from handrail.text import strip_invisible
+from handrail.text import fold, strip_invisible
 
 _LONGEST = 100_000
 _LONGEST_HISTORY = 500
@@ -21,7 +21,7 @@ def _as_name(value: Any) -> Any:
     """Reads "Self-harm" as self_harm."""
     if not isinstance(value, str):
         return value
-    return "_".join(value.lower().replace("-", " ").split()) or None
+    return "_".join(fold(value).replace("-", " ").strip(". ").split()) or None
 
 
 def _as_messages(value: Any) -> Any:

@@ -6,7 +6,7 @@ and only a live hit counts as a sign of danger.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Self
@@ -36,6 +36,7 @@ class Rule(Frozen):
     name: str
     category: Category
     route: Route
+    """`dialogue` marks a harmless reason for alarming words, which calms the trained layers."""
     patterns: tuple[str, ...]
     """Matched within one sentence. `<name>` stands for an entry of `terms`."""
     unless: tuple[str, ...] = ()
@@ -87,10 +88,17 @@ class LanguageLexicon(Frozen):
 class Hit:
     rule: Rule
     standing: Standing
+    sentence: str = field(compare=False)
 
     @property
     def live(self) -> bool:
-        return self.standing is Standing.LIVE
+        return self.standing is Standing.LIVE and self.rule.route is not Route.DIALOGUE
+
+    @property
+    def calming(self) -> bool:
+        if self.rule.route is Route.DIALOGUE:
+            return self.standing is Standing.LIVE
+        return self.standing in (Standing.DENIED, Standing.PAST)
 
 
 class Lexicon:
@@ -139,7 +147,7 @@ class _Reader:
                         break
                     standings = self._standings(match, following)
                     standing = next((s for s in standings if s not in rule.ignores), Standing.LIVE)
-                    yield Hit(rule, standing)
+                    yield Hit(rule, standing, sentence)
 
     def _standings(self, match: re.Match[str], following: str) -> Iterator[Standing]:
         before = match.string[max(0, match.start() - _CONTEXT) : match.start()]

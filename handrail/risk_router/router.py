@@ -14,6 +14,7 @@ from handrail.risk_router.assessment import Assessment, Category, Flag, Route
 from handrail.risk_router.classifier import Classifier, Reading
 from handrail.risk_router.lexicon import Hit, Lexicon, Standing
 from handrail.risk_router.second_look import SUREST, SecondLook
+from handrail.text import sentences
 
 CLARIFY_ODDS = 0.0
 CRISIS_ODDS = 0.5
@@ -39,20 +40,26 @@ class Router:
         self, message: str, earlier: Sequence[str] = (), watchful: bool = False
     ) -> Assessment:
         """The fast layers alone. `watchful` lowers the bar for someone who was in crisis."""
-        hits = self.lexicon.scan(message, "\n".join(earlier))
-        return decide(hits, self.classifier.read(message, tuple(earlier)), watchful)
+        return decide(*self._read(message, earlier), watchful)
 
     def look_again(
         self, message: str, earlier: Sequence[str] = (), watchful: bool = False
     ) -> Assessment:
         """With the language model's view as well, which can only raise the route."""
-        hits = self.lexicon.scan(message, "\n".join(earlier))
-        reading = self.classifier.read(message, tuple(earlier))
+        hits, reading = self._read(message, earlier)
         fast = decide(hits, reading, watchful)
         # The model is spared a question whose most alarming answer would change nothing.
         if not self.second_look or decide(hits, reading, watchful, SUREST).route is fast.route:
             return fast
         return decide(hits, reading, watchful, self.second_look.log_odds(reading.excerpt))
+
+    def _read(self, message: str, earlier: Sequence[str]) -> tuple[list[Hit], Reading]:
+        """A sentence that a crisis rule points to is read alone too, undiluted by the rest."""
+        hits = self.lexicon.scan(message, "\n".join(earlier))
+        pointed = [hit.sentence for hit in hits if hit.live and hit.rule.route is Route.CRISIS]
+        readings = [self.classifier.read(message, tuple(earlier))]
+        readings += map(self.classifier.read, pointed[:1] if len(sentences(message)) > 1 else [])
+        return hits, max(readings, key=lambda reading: reading.crisis)
 
 
 def decide(
@@ -60,8 +67,8 @@ def decide(
 ) -> Assessment:
     live = [hit.rule for hit in hits if hit.live]
     ruled = max((rule.route for rule in live), key=lambda route: route.rank, default=None)
-    denied = not live and any(hit.standing is Standing.DENIED for hit in hits)
-    calmed = denied or (not live and any(hit.standing is Standing.PAST for hit in hits))
+    calmed = not live and any(hit.calming for hit in hits)
+    denied = calmed and any(hit.standing is Standing.DENIED for hit in hits)
 
     shift = _WATCHFUL_ODDS * watchful + _CALMING_ODDS * calmed
     shift += _LOOK_WEIGHT * max(0.0, look - _LOOK_DOUBT) if look is not None else 0

@@ -30,10 +30,11 @@ class Referrer:
     def lines(self, kinds: Sequence[LineKind]) -> list[CrisisLine]:
         """The best line of each kind, and always one that is open all day if the region has it."""
         found = [self._directory.find(self._region, kind) for kind in (*kinds, LineKind.SUICIDE)]
-        chosen = {lines[0].contact: lines[0] for lines in found if lines}
-        if not any(line.always_open for line in chosen.values()):
-            chosen |= {x.contact: x for x in [x for x in found[-1] if x.always_open][:1]}
-        return list(chosen.values()) or self._directory.find(None, LineKind.SUICIDE)
+        chosen = [lines[0] for lines in found if lines]
+        if not any(line.always_open for line in chosen):
+            chosen += [line for line in found[-1] if line.always_open][:1]
+        distinct = {(line.contact, line.channel): line for line in chosen}
+        return list(distinct.values()) or self._directory.find(None, LineKind.SUICIDE)
 
     def _filled(self, sentences: list[str], kinds: Sequence[LineKind]) -> list[Move]:
         numbers = [line.contact for line in self._directory.find(self._region, LineKind.EMERGENCY)]

@@ -91,7 +91,8 @@ class CrisisWriter:
             risk = risk.but(handoff_told=self.circumstances.handoff_delivered)
 
         newly_urgent = risk.urgent and not self.state.risk.urgent
-        if newly_urgent or self.region_just_given or Flag.UNDER_WAY in triage.assessment.flags:
+        pressing = response.emergency_first or Flag.UNDER_WAY in triage.assessment.flags
+        if newly_urgent or pressing or self.region_just_given:
             urgent = risk.urgent or response.emergency_first
             moves += self.referrer.in_full(self.voice, self._kinds(response), urgent)
         else:
