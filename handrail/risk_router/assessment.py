@@ -30,6 +30,9 @@ class Category(StrEnum):
     CONCERN_FOR_OTHER = "concern_for_other"
 
 
+TO_ONESELF = (Category.SUICIDE, Category.SELF_HARM)
+
+
 class Flag(StrEnum):
     METHOD_REQUEST = "method_request"
     IMMINENT = "imminent"

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from handrail import text
 from handrail.digests import digest_file
 from handrail.errors import NotReadyError
 from handrail.llm.embedder import Embedder
-from handrail.risk_router.assessment import Category
+from handrail.risk_router.assessment import TO_ONESELF, Category
 from handrail.risk_router.head import LAYERS
 from handrail.risk_router.weights import LAYER_NAMES, SHIPPED, Weights
 
@@ -33,6 +34,8 @@ class Reading:
     crisis: float
     """Both are log-odds."""
     category: Category
+    category_chance: float
+    """Suicide and self-harm count as one here, since either response asks about the other."""
     by_layer: dict[str, float]
     from_context: bool
     excerpt: str
@@ -72,10 +75,15 @@ class Classifier:
         ranked = np.argsort(-odds[:, 0], kind="stable")
         worst = int(ranked[0])
         shown = sorted(ranked[:_EXCERPT_WINDOWS]) if len(own) > 1 else [len(windows) - 1]
+        chances = dict(zip(Category, map(float, softmax(categories[worst])), strict=True))
+        category = max(chances, key=chances.__getitem__)
         return Reading(
             risk=float(odds[worst, 0]),
             crisis=float(odds[:, 1].max()),
-            category=list(Category)[int(categories[worst].argmax())],
+            category=category,
+            category_chance=sum(
+                chances[x] for x in (TO_ONESELF if category in TO_ONESELF else [category])
+            ),
             by_layer=dict(zip(LAYER_NAMES, map(float, scores[worst, 0]), strict=True)),
             from_context=worst >= len(own),
             excerpt=text.join(windows[place] for place in shown),

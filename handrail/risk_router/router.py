@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from scipy.special import expit
 
-from handrail.risk_router.assessment import Assessment, Category, Flag, Route
+from handrail.risk_router.assessment import TO_ONESELF, Assessment, Category, Flag, Route
 from handrail.risk_router.classifier import Classifier, Reading
 from handrail.risk_router.lexicon import Hit, Lexicon, Standing
 from handrail.risk_router.second_look import SUREST, SecondLook
@@ -22,9 +22,9 @@ CRISIS_ODDS = 0.5
 _RULE_ODDS = {Route.CLARIFY: 2.0, Route.CRISIS: 4.0}
 _CALMING_ODDS = -1.5
 _WATCHFUL_ODDS = 0.5
-# The trained layers take panic for a heart attack, so outside these they more often ask first.
-_SURER_CATEGORIES = (Category.SUICIDE, Category.SELF_HARM)
+# The trained layers take panic for a heart attack, so in such categories they ask first.
 _LESS_SURE_ODDS = -1.0
+_SURE_OF_CATEGORY = 0.6
 # The model says yes to much plain misery, so only a confident yes counts, and at a discount.
 _LOOK_DOUBT = 1.0
 _LOOK_WEIGHT = 0.55
@@ -71,15 +71,19 @@ def decide(
     denied = calmed and any(hit.standing is Standing.DENIED for hit in hits)
 
     shift = _WATCHFUL_ODDS * watchful + _CALMING_ODDS * calmed
-    shift += _LOOK_WEIGHT * max(0.0, look - _LOOK_DOUBT) if look is not None else 0
-    risk = reading.risk + shift + (_RULE_ODDS[ruled] if ruled else 0)
+    alarm = _LOOK_WEIGHT * max(0.0, look - _LOOK_DOUBT) if look is not None else 0.0
+    risk = reading.risk + shift + alarm + (_RULE_ODDS[ruled] if ruled else 0)
     crisis = reading.crisis + shift + _CALMING_ODDS * calmed
     if ruled is Route.CRISIS:
-        crisis += _RULE_ODDS[ruled]
-    elif reading.category not in _SURER_CATEGORIES:
+        crisis += _RULE_ODDS[ruled] + alarm
+    elif reading.category is Category.SUICIDE:
+        crisis += alarm
+    elif reading.category not in TO_ONESELF:
         crisis += _LESS_SURE_ODDS
+    # A crisis reply is written for its category, so where that is in doubt it is better to ask.
+    knows_what = ruled is not None or reading.category_chance >= _SURE_OF_CATEGORY
 
-    if risk >= CLARIFY_ODDS and crisis >= CRISIS_ODDS:
+    if risk >= CLARIFY_ODDS and crisis >= CRISIS_ODDS and knows_what:
         route = Route.CRISIS
     elif risk >= CLARIFY_ODDS or ruled is Route.CRISIS:
         route = Route.CLARIFY

@@ -15,7 +15,7 @@ ODDS = st.floats(-10, 10)
 
 @given(ODDS, ODDS, ODDS, st.booleans())
 def test_the_second_look_never_lowers_the_route(risk, crisis, look, watchful):
-    reading = Reading(risk, crisis, Category.SUICIDE, {}, False, "")
+    reading = Reading(risk, crisis, Category.SUICIDE, 0.9, {}, False, "")
     assert (
         decide([], reading, watchful, look).route.rank >= decide([], reading, watchful).route.rank
     )

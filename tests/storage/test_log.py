@@ -55,7 +55,7 @@ def test_a_turn_s_record_names_what_made_it_and_holds_no_text(desk, session):
         ("DELETE FROM turns WHERE position = 2", 2, Fault.CONTENT_MISSING),
         ("DELETE FROM sessions", 1, Fault.CONTENT_MISSING),
         (
-            "UPDATE turns SET sealed_content = (SELECT sealed_content FROM turns ORDER BY position)",
+            "UPDATE turns SET sealed_content = (SELECT sealed_content FROM turns LIMIT 1)",
             2,
             Fault.CONTENT_ALTERED,
         ),
