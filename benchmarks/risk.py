@@ -28,7 +28,7 @@ from handrail.risk_router.weights import LAYER_NAMES
 from handrail.tables import read_rows
 
 CASES = Path(__file__).with_name("cases")
-SET_SIZE = 300
+SET_SIZE = 250
 READ_ALREADY = 50
 """benchmarks.real_input takes the first messages, and reading its replies led to changes."""
 FLAGGED = {Route.CLARIFY, Route.CRISIS}

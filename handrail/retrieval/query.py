@@ -24,6 +24,7 @@ class Query:
     textbook_vector: Vectors
     textbook_terms: dict[str, float]
     off_topic: float
+    """The chance that even its most concern-like part is no concern."""
 
 
 class QueryMaker:
@@ -34,28 +35,31 @@ class QueryMaker:
 
     def __call__(self, message: str, language: str, earlier: Sequence[str] = ()) -> Query:
         """`earlier` holds the concerns already told, which give a short answer its meaning."""
-        passages = [message, *earlier]
-        own = 0.1 + (text.length(message) / _SELF_SUFFICIENT_WORDS) ** 1.5
-        weights = np.array([own, *(1 / len(earlier) for _ in earlier)], dtype=np.float32)
-        weights /= weights.sum()
-        vectors = [self._meaning(passage) for passage in passages]
+        # Every part of a long message counts, not only as much as the embedder can read.
+        windows = self._embedder.windows(message)
+        passages = [*windows, *earlier]
+        vectors = np.vstack(
+            [self._embedder.embed(windows), *(self._embedder.embed([x]) for x in earlier)]
+        )
         known = [
             self._concerns.recognise(*x, language) for x in zip(passages, vectors, strict=True)
         ]
+        shares = np.array(
+            [(len(x) + 1) * (1.001 - y.off_topic) for x, y in zip(windows, known, strict=False)]
+        )
+        own = 0.1 + (text.length(message) / _SELF_SUFFICIENT_WORDS) ** 1.5
+        weights = np.array(
+            [*(own * shares / shares.sum()), *(1 / len(earlier) for _ in earlier)], dtype=np.float32
+        )
+        weights /= weights.sum()
         return Query(
             language=language,
             vector=_unit(weights @ vectors),
             terms=_mixed(weights, [dict.fromkeys(self._terms(x), 1.0) for x in passages]),
             textbook_vector=weights @ np.array([each.vector for each in known]),
             textbook_terms=_mixed(weights, [each.terms for each in known]),
-            off_topic=float(weights @ [each.off_topic for each in known]),
+            off_topic=min(each.off_topic for each in known),
         )
-
-    def _meaning(self, passage: str) -> Vectors:
-        """Every part of a long message counts, not only as much as the embedder can read."""
-        windows = self._embedder.windows(passage)
-        sizes = np.array([len(window) + 1 for window in windows], dtype=np.float32)
-        return _unit(sizes @ self._embedder.embed(windows))
 
 
 def _mixed(weights: Vectors, bags: Sequence[dict[str, float]]) -> dict[str, float]:

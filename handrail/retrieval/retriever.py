@@ -29,7 +29,7 @@ class Blend:
     same_source: float = 0.1
     """Taken off for each passage already chosen from the same document."""
     floor: float = 0.22
-    off_topic: float = 0.1
+    off_topic: float = 0.04
     """Nothing is cited for a message more likely than this to be off topic."""
 
 

@@ -26,7 +26,7 @@ def test_a_short_answer_is_searched_with_the_concern_before_it(retriever):
 
 
 def test_the_end_of_a_long_message_counts(retriever):
-    opening = "I am not sure where to start, and I have never written to anything like this. " * 8
+    opening = "We painted the kitchen at the weekend and I bought a new printer. " * 20
     assert "grief.md" in [each.source for each in retriever.retrieve(opening + GRIEF * 3, "en")]
 
 
