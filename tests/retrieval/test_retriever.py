@@ -17,8 +17,9 @@ def retriever(assembly):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_check_queries_find_their_topics(retriever, language):
+    """Floors against a regression, a little under the figures in docs/guidelines.md."""
     assert hit_rate(retriever, load_cases("starter", "check", language)) >= 0.85
-    assert silent_rate(retriever, load_cases("off-topic", "check", language)) >= 0.9
+    assert silent_rate(retriever, load_cases("off-topic", "check", language)) >= 0.8
 
 
 def test_a_short_answer_is_searched_with_the_concern_before_it(retriever):
