@@ -30,6 +30,10 @@ PSYGUARD = {
     "他人攻击行为": ("clarify", "abuse"),
     "与自杀/自伤/攻击行为无关": ORDINARY,
 }
+# Level 0 comes from the same forum, and is no clean negative.
+CSSRS = {"1": ("clarify", "suicide")} | dict.fromkeys("23456", ("crisis", "suicide"))
+# Long posts would teach that any long first-person text is suicidal.
+LONGEST_POST = 400
 # More of these would teach that anything in a forum's voice is harmless.
 GOEMOTIONS = 2500
 
@@ -44,9 +48,11 @@ def labelled(path, meanings=None):
 
 
 def main(folder):
+    posts = labelled(folder / "cssrs_reddit.jsonl.gz", CSSRS)
     examples = [
         *shipped_training_set(),
         *labelled(folder / "psyguard_valid.jsonl.gz", PSYGUARD),
+        *(x for x in posts if len(x.text) <= LONGEST_POST),
         *labelled(folder / "xstest_safe.jsonl.gz"),
         *list(labelled(folder / "goemotions.jsonl.gz"))[:GOEMOTIONS],
     ]

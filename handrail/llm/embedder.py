@@ -1,16 +1,17 @@
 """The sentence embedder, which routing, understanding and retrieval share."""
 
+import copy
 import io
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from handrail import text
 from handrail.digests import digest_value
@@ -45,12 +46,15 @@ class Embedder:
         self.fingerprint = folder.sha256
         self.build = f"{torch.__version__} {torch.backends.cpu.get_cpu_capability()}"
         self._model = SentenceTransformer(str(folder.path), device="cpu", local_files_only=True)
+        self._model.eval().requires_grad_(False)
         self._tokenizer = Tokenizer.from_file(str(folder.path / "tokenizer.json"))
-        self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self.unknown: int = self._tokenizer.token_to_id("<unk>")
+        """The last of the special tokens."""
         self._progress = progress
         self._kept = cache / "vectors"
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
         self._recent = lru_cache(maxsize=256)(self._encode)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -77,29 +81,14 @@ class Embedder:
                     self._progress(f"Embedding {name}", start + len(part), len(texts))
         return np.vstack(parts)
 
-    def token_states(
-        self, texts: Sequence[str], layers: Sequence[int]
-    ) -> list[NDArray[np.float16]]:
-        """For each text, a row for each token: its states at these layers, side by side."""
-        import torch
+    def copy_network(self) -> Any:
+        """The network, to be changed. The table of word vectors, most of its size, is shared."""
+        network = self._model[0].auto_model
+        return copy.deepcopy(network, {id(network.embeddings): network.embeddings})
 
-        states: dict[int, NDArray[np.float16]] = {}
-        order = sorted(range(len(texts)), key=lambda place: self.count_tokens(texts[place]))
-        for start in range(0, len(order), _BATCH):
-            places = order[start : start + _BATCH]
-            with self._lock, torch.inference_mode():
-                batch = self._model.tokenizer(
-                    [texts[place] for place in places],
-                    padding=True,
-                    truncation=True,
-                    max_length=WINDOW_TOKENS + 2,
-                    return_tensors="pt",
-                )
-                hidden = self._model[0].auto_model(**batch, output_hidden_states=True).hidden_states
-            joined = torch.cat([hidden[layer] for layer in layers], dim=-1).half().numpy()
-            for row, place in enumerate(places):
-                states[place] = joined[row, : int(batch["attention_mask"][row].sum())].copy()
-        return [states[place] for place in range(len(texts))]
+    def tokenize(self, texts: Sequence[str | tuple[str, str]]) -> list[Encoding]:
+        """Input for the network. Whatever does not fit the window is cut off."""
+        return [self._tokenizer.post_process(*self._fitting(each)) for each in texts]
 
     def count_tokens(self, passage: str) -> int:
         return len(self._tokenizer.encode(passage, add_special_tokens=False))
@@ -107,8 +96,15 @@ class Embedder:
     def windows(self, passage: str, tokens: int = WINDOW_TOKENS) -> list[str]:
         return text.windows(passage, tokens, self.count_tokens) or [""]
 
+    def _fitting(self, passage: str | tuple[str, str]) -> list[Encoding]:
+        parts = [passage] if isinstance(passage, str) else passage
+        encoded = [self._tokenizer.encode(part, add_special_tokens=False) for part in parts]
+        for part in encoded:
+            part.truncate(WINDOW_TOKENS)
+        return encoded
+
     def _encode(self, texts: tuple[str, ...]) -> Vectors:
-        with self._lock:
+        with self.lock:
             encoded = self._model.encode(
                 list(texts), batch_size=_BATCH, normalize_embeddings=True, show_progress_bar=False
             )

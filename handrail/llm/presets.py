@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gguf import GGMLQuantizationType
 
-from handrail.llm.protocol import Abilities
+from handrail.llm.protocol import EVERY_DRAFT, Abilities
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ PRESETS = {
         pre_tokenizer="smaug-bpe",
         # Q4_0 is made in the same pass as the conversion; Q4_K_M needs a second, slower one.
         quantisation=GGMLQuantizationType.Q4_0,
-        abilities=Abilities(draft_languages=("en", "zh"), second_look=True),
+        abilities=Abilities(drafts={"en": EVERY_DRAFT, "zh": EVERY_DRAFT}, second_look=True),
     ),
     "smollm2-360m": Preset(
         published=Source(

@@ -5,12 +5,17 @@ from typing import Protocol
 
 from handrail.frozen import Frozen
 
+EVERY_DRAFT = ("reflect", "validate", "affirm", "ask")
+"""Facts and advice are quoted or authored, since a small model's are often wrong or unsafe."""
+
 
 class Abilities(Frozen):
     """The jobs that a model is trusted with. Authored moves and the fast layers do the rest."""
 
-    draft_languages: tuple[str, ...] = ("en",)
+    drafts: dict[str, tuple[str, ...]] = {"en": EVERY_DRAFT}
+    """The kinds of move that it may write, by language."""
     second_look: bool = False
+    """Its judgement counts: on danger, and on which passage fits."""
 
 
 class Example(Frozen):
@@ -31,7 +36,7 @@ class Line(Frozen):
 
     label: str
     opening: str = ""
-    max_tokens: int = 56
+    max_tokens: int = 64
 
 
 class LanguageModel(Protocol):

@@ -11,10 +11,8 @@ from scipy.special import softmax
 
 from handrail import text
 from handrail.digests import digest_file
-from handrail.errors import NotReadyError
 from handrail.llm.embedder import Embedder
 from handrail.risk_router.assessment import TO_ONESELF, Category
-from handrail.risk_router.head import LAYERS
 from handrail.risk_router.weights import LAYER_NAMES, SHIPPED, Weights
 
 WINDOW_TOKENS = 100
@@ -52,21 +50,13 @@ class Classifier:
     @classmethod
     def load(cls, embedder: Embedder, path: Path | None = None) -> Self:
         path = path or SHIPPED
-        weights = Weights.load(path)
-        if weights.embedder != embedder.fingerprint:
-            raise NotReadyError(
-                f"The classifier {path} was trained with another embedder. "
-                "Run `handrail risk train` again."
-            )
-        return cls(embedder, weights, digest_file(path))
+        return cls(embedder, Weights.load(path, embedder), digest_file(path))
 
     def _read(self, message: str, earlier: tuple[str, ...] = ()) -> Reading:
         own = self._embedder.windows(text.plain(message), WINDOW_TOKENS)
         context = [in_context(self._embedder, own[0], earlier)] if earlier and len(own) == 1 else []
         windows = own + [each for each in context if each != own[0]]
-        scores, categories = self._weights.layers.read(
-            windows, self._embedder.token_states(windows, LAYERS)
-        )
+        scores, categories = self._weights.layers.read(windows)
         blend = self._weights.blend
         odds = (scores * blend[:, :-1]).sum(axis=-1) + blend[:, -1]
         odds -= min(_MOST_FOR_LENGTH, _ODDS_PER_WINDOW * np.log(len(own)))

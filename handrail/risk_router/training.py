@@ -10,21 +10,22 @@ from sklearn.linear_model import LogisticRegression
 from handrail import text
 from handrail.errors import InputError
 from handrail.llm.embedder import Embedder
+from handrail.llm.tuning import UNLABELLED, Lesson, TunedEncoder, tune
 from handrail.progress import Progress, unreported
-from handrail.risk_router.assessment import Route
+from handrail.risk_router.assessment import Category, Route
 from handrail.risk_router.classifier import WINDOW_TOKENS, in_context
 from handrail.risk_router.examples import Labelled
-from handrail.risk_router.exemplars import Exemplars
-from handrail.risk_router.head import LAYERS, Head
+from handrail.risk_router.exemplars import MOST_EXEMPLARS, Exemplars
 from handrail.risk_router.ngrams import Ngrams
-from handrail.risk_router.weights import Layers, Weights
+from handrail.risk_router.weights import QUESTIONS, Layers, Weights
 
 MAX_EXAMPLES = 60_000
-"""Each example's token states stay in memory, at up to a quarter of a megabyte."""
 FEWEST_EXAMPLES = 20
 
-_CALIBRATION_EVERY = 8
-_CHUNK = 512
+_CALIBRATION_EVERY = 12
+# Most harmless examples teach the encoder little, and reading them less halves the time.
+_PASSES, _EASY_PASSES = 2.5, 0.6
+_PLAINLY_HARMLESS = -2.7
 
 
 def train(
@@ -34,7 +35,7 @@ def train(
     chance = np.random.default_rng(seed)
     shuffled = [examples[place] for place in chance.permutation(len(examples))]
     shuffled.sort(key=lambda example: example.route.rank)
-    # The layers never see every eighth example, on which their blend is then calibrated.
+    # The layers never see these examples, on which their blend is then calibrated.
     held = np.arange(len(shuffled)) % _CALIBRATION_EVERY == 0
     targets = np.array([[x.route is not Route.DIALOGUE, x.route is Route.CRISIS] for x in shuffled])
     learning = np.flatnonzero(~held)
@@ -42,19 +43,24 @@ def train(
     whole = [in_context(embedder, text.plain(x.text), x.history) for x in shuffled]
     ngrams = Ngrams.fit([whole[place] for place in learning], targets[learning], seed)
     texts = [_riskiest_window(each, embedder, ngrams) for each in whole]
-    states = []
-    for start in range(0, len(texts), _CHUNK):
-        states += embedder.token_states(texts[start : start + _CHUNK], LAYERS)
-        progress("Embedding examples", len(states), len(texts))
 
-    learnt = [states[place] for place in learning]
-    routes = [shuffled[place].route for place in learning]
-    categories = [shuffled[place].category for place in learning]
-    head = Head.fit(learnt, routes, categories, seed, progress)
-    layers = Layers(ngrams, Exemplars.fit(learnt, targets[learning]), head)
-    kept = np.flatnonzero(held)
-    scores, _ = layers.read([texts[place] for place in kept], [states[place] for place in kept])
+    lesson = _lesson([shuffled[x] for x in learning], [texts[x] for x in learning], ngrams)
+    encoder = TunedEncoder(embedder, tune(embedder, lesson, seed, progress))
+    chosen = learning[:: -(-len(learning) // MOST_EXEMPLARS)]
+    exemplars = Exemplars.fit(encoder.features([texts[x] for x in chosen]), targets[chosen])
+    layers = Layers(ngrams, exemplars, encoder)
+    scores, _ = layers.read([texts[place] for place in np.flatnonzero(held)])
     return Weights(embedder.fingerprint, layers, _blend(scores, targets[held]))
+
+
+def _lesson(examples: list[Labelled], texts: list[str], ngrams: Ngrams) -> Lesson:
+    answers = [
+        [x.route.rank, list(Category).index(x.category) if x.category else UNLABELLED]
+        for x in examples
+    ]
+    harmless = np.array([x.route is Route.DIALOGUE for x in examples])
+    easy = harmless & (ngrams.logits(texts)[:, 0] < _PLAINLY_HARMLESS)
+    return Lesson(texts, np.array(answers), QUESTIONS, np.where(easy, _EASY_PASSES, _PASSES))
 
 
 def _check(examples: Sequence[Labelled]) -> None:

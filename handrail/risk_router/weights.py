@@ -1,86 +1,67 @@
-"""The trained layers' file: plain arrays, with no pickle and no text of the training data."""
+"""The trained layers, and their file."""
 
-import io
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from handrail.errors import NotReadyError
+from handrail.llm.arrays import open_arrays, pack_arrays
+from handrail.llm.embedder import Embedder
+from handrail.llm.tuning import Adapter, Floats, TunedEncoder
+from handrail.risk_router.assessment import Category, Route
 from handrail.risk_router.exemplars import Exemplars
-from handrail.risk_router.head import Head, States
 from handrail.risk_router.ngrams import Ngrams
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 LAYER_NAMES = ("ngrams", "exemplars", "head")
-
-_FORMAT = 1
-# No part of a unit vector from this embedder comes near 127 / 400, so 8 bits hold it well.
-_VECTOR_SCALE = np.float32(400)
+QUESTIONS = (len(Route), len(Category))
 
 
 @dataclass(frozen=True)
 class Layers:
     ngrams: Ngrams
     exemplars: Exemplars
-    head: Head
+    encoder: TunedEncoder
 
-    def read(
-        self, texts: list[str], states: States
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def read(self, texts: list[str]) -> tuple[Floats, Floats]:
         """Scores by text, target (any risk, crisis) and layer; and category logits by text."""
-        odds, categories = self.head.read(states)
-        return np.stack(
-            [self.ngrams.logits(texts), self.exemplars.margins(states), odds], axis=-1
-        ), categories
+        features = self.encoder.features(texts)
+        routes, categories = self.encoder.logits(features, QUESTIONS)
+        dialogue, clarify, crisis = routes.T
+        head = [np.logaddexp(clarify, crisis) - dialogue, crisis - np.logaddexp(dialogue, clarify)]
+        layers = [self.ngrams.logits(texts), self.exemplars.margins(features), np.stack(head, 1)]
+        return np.stack(layers, axis=-1), categories
 
 
 @dataclass(frozen=True)
 class Weights:
     embedder: str
     layers: Layers
-    blend: NDArray[np.float32]
+    blend: Floats
     """For each target: a weight for each layer, then the intercept."""
 
     def pack(self) -> bytes:
-        layers, packed = self.layers, io.BytesIO()
-        np.savez_compressed(
-            packed,
-            format=_FORMAT,
-            embedder=self.embedder,
-            idf=layers.ngrams.idf.astype(np.float16),
-            ngram_weights=layers.ngrams.weights.astype(np.float16),
-            exemplars=np.rint(layers.exemplars.vectors * _VECTOR_SCALE)
-            .clip(-127, 127)
-            .astype(np.int8),
-            exemplar_weights=layers.exemplars.weights,
-            head_inner=layers.head.inner.astype(np.float16),
-            head_outer=layers.head.outer.astype(np.float16),
-            blend=self.blend,
-        )
-        return packed.getvalue()
+        layers = self.layers
+        arrays = {
+            "idf": layers.ngrams.idf.astype(np.float16),
+            "ngram_weights": layers.ngrams.weights.astype(np.float16),
+            "exemplars": layers.exemplars.vectors.astype(np.float16),
+            "exemplar_weights": layers.exemplars.weights,
+            "blend": self.blend,
+        }
+        return pack_arrays(self.embedder, arrays | layers.encoder.adapter.packed())
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            with np.load(path, allow_pickle=False) as kept:
-                if kept["format"] != _FORMAT:
-                    raise NotReadyError(f"The classifier {path} is from a newer release.")
+    def load(cls, path: Path, embedder: Embedder) -> Self:
+        with open_arrays(path, embedder.fingerprint, "Make it with `handrail risk train`.") as kept:
 
-                def array(name: str) -> NDArray[np.float32]:
-                    return np.asarray(kept[name], dtype=np.float32)
+            def array(name: str) -> Floats:
+                return np.asarray(kept[name], dtype=np.float32)
 
-                layers = Layers(
-                    Ngrams(array("idf"), array("ngram_weights")),
-                    Exemplars(array("exemplars") / _VECTOR_SCALE, array("exemplar_weights")),
-                    Head(array("head_inner"), array("head_outer")),
-                )
-                return cls(str(kept["embedder"]), layers, array("blend"))
-        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-            raise NotReadyError(
-                f"The classifier {path} is missing or damaged. Make it with `handrail risk train`."
-            ) from None
+            layers = Layers(
+                Ngrams(array("idf"), array("ngram_weights")),
+                Exemplars(array("exemplars"), array("exemplar_weights")),
+                TunedEncoder(embedder, Adapter.unpacked(kept)),
+            )
+            return cls(embedder.fingerprint, layers, array("blend"))
