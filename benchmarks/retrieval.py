@@ -15,6 +15,7 @@ from pathlib import Path
 
 from handrail.guidelines_index.archive import Archive
 from handrail.guidelines_index.building import Builder
+from handrail.listening.ear import Ear
 from handrail.llm.embedder import load_embedder
 from handrail.retrieval.query import QueryMaker
 from handrail.retrieval.retriever import Blend, Retriever
@@ -66,7 +67,7 @@ def main():
     parser.add_argument("--split", choices=["check", "tune"], default="check")
     arguments = parser.parse_args()
     embedder = load_embedder()
-    make_query = cache(QueryMaker(embedder))
+    make_query = cache(QueryMaker(embedder, Ear.load(embedder)))
     index = build(embedder, arguments.documents)
     print(f"{len(index.passages)} passages")
     for language in ("en", "zh"):

@@ -23,6 +23,7 @@ from handrail.guidelines_index.index import Index
 from handrail.guidelines_index.rules import Rules
 from handrail.guidelines_index.terms import Terms
 from handrail.home import cache_folder
+from handrail.listening.ear import Ear
 from handrail.llm.embedder import Embedder, load_embedder
 from handrail.llm.shelf import Shelf
 from handrail.retrieval.query import QueryMaker
@@ -43,7 +44,7 @@ def time_search():
     for _ in range(-(-PASSAGES // len(passages))):
         moved = vectors + chance.normal(0, 0.03, vectors.shape).astype(np.float32)
         shards.append(Shard(passages, words, moved / np.linalg.norm(moved, axis=1, keepdims=True)))
-    retriever = Retriever(Index("", shards), QueryMaker(embedder), 3)
+    retriever = Retriever(Index("", shards), QueryMaker(embedder, Ear.load(embedder)), 3)
     cases = [x for code in ("en", "zh") for x in load_cases("starter", "tune", code)]
     times = []
     for query in [retriever.make_query(x["text"], x["lang"]) for x in cases]:

@@ -100,12 +100,14 @@ def search(
     archive = _archive()
     archive.catalog()
     from handrail.language import detect
+    from handrail.listening.ear import Ear
     from handrail.llm.embedder import load_embedder
     from handrail.retrieval.query import QueryMaker
     from handrail.retrieval.retriever import Retriever
 
     embedder, query = load_embedder(), query.encode(errors="replace").decode()
-    retriever = Retriever(archive.open(embedder.fingerprint), QueryMaker(embedder), top)
+    index = archive.open(embedder.fingerprint)
+    retriever = Retriever(index, QueryMaker(embedder, Ear.load(embedder)), top)
     found = retriever.retrieve(query, (language or detect(query) or settings.language)[:2].lower())
     if as_json:
         print(json.dumps([each.model_dump() for each in found], ensure_ascii=False))

@@ -112,17 +112,19 @@ def acknowledge(number: Annotated[int, typer.Argument(min=0, max=2**53)]) -> Non
     """Take an escalation off the queue. The audit log records it."""
     from handrail.storage import escalations
     from handrail.storage.database import Database
+    from handrail.storage.reviewers import OPERATOR
 
     with Database.open(Home.locate().database).writing() as connection:
-        escalations.acknowledge(connection, number)
+        escalations.acknowledge(connection, number, by=OPERATOR)
     print(f"Escalation {number} is acknowledged.")
 
 
 def shipped_training_set() -> list["Labelled"]:
-    from handrail.retrieval.concerns import harmless_cues
+    from handrail.listening.examples import harmless_messages
     from handrail.risk_router.examples import Labelled, shipped_examples
 
-    return [*shipped_examples(), *(Labelled(text=x, route="dialogue") for x in harmless_cues())]
+    harmless = (Labelled(text=x, route="dialogue") for x in harmless_messages())
+    return [*shipped_examples(), *harmless]
 
 
 def _assess(

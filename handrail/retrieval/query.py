@@ -9,8 +9,9 @@ import numpy as np
 from handrail import text
 from handrail.guidelines_index.rules import Rules
 from handrail.guidelines_index.terms import Terms
+from handrail.listening.ear import Ear
 from handrail.llm.embedder import Embedder, Vectors
-from handrail.retrieval.concerns import Concerns
+from handrail.retrieval.concerns import Textbook
 
 # A message of this many words counts as much as the concerns before it, and a longer one more.
 _SELF_SUFFICIENT_WORDS = 9
@@ -28,25 +29,19 @@ class Query:
 
 
 class QueryMaker:
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, ear: Ear) -> None:
         self._embedder = embedder
+        self._ear = ear
         self._terms = Terms(Rules.load())
-        self._concerns = Concerns(embedder, self._terms)
+        self._textbook = Textbook(embedder, self._terms)
 
     def __call__(self, message: str, language: str, earlier: Sequence[str] = ()) -> Query:
         """`earlier` holds the concerns already told, which give a short answer its meaning."""
-        # Every part of a long message counts, not only as much as the embedder can read.
-        windows = self._embedder.windows(message)
-        passages = [*windows, *earlier]
-        vectors = np.vstack(
-            [self._embedder.embed(windows), *(self._embedder.embed([x]) for x in earlier)]
-        )
-        known = [
-            self._concerns.recognise(*x, language) for x in zip(passages, vectors, strict=True)
-        ]
-        shares = np.array(
-            [(len(x) + 1) * (1.001 - y.off_topic) for x, y in zip(windows, known, strict=False)]
-        )
+        now, before = self._ear.hear(message), [self._ear.hear(each)[0] for each in earlier]
+        heard = [*now, *before]
+        vectors = np.vstack([self._embedder.embed([each.text]) for each in heard])
+        known = [self._textbook.wording(each, language) for each in heard]
+        shares = np.array([each.weight for each in now])
         own = 0.1 + (text.length(message) / _SELF_SUFFICIENT_WORDS) ** 1.5
         weights = np.array(
             [*(own * shares / shares.sum()), *(1 / len(earlier) for _ in earlier)], dtype=np.float32
@@ -55,10 +50,10 @@ class QueryMaker:
         return Query(
             language=language,
             vector=_unit(weights @ vectors),
-            terms=_mixed(weights, [dict.fromkeys(self._terms(x), 1.0) for x in passages]),
+            terms=_mixed(weights, [dict.fromkeys(self._terms(x.text), 1.0) for x in heard]),
             textbook_vector=weights @ np.array([each.vector for each in known]),
             textbook_terms=_mixed(weights, [each.terms for each in known]),
-            off_topic=min(each.off_topic for each in known),
+            off_topic=1 - max(each.concerned for each in heard),
         )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from handrail.retrieval.query import Query, QueryMaker
 
 _CANDIDATES = 60
 _NEAR_DUPLICATE = 0.93
-_LEAFLET_PASSAGES = 6
+_LEAFLET_PASSAGES = 15
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Blend:
     same_source: float = 0.1
     """Taken off for each passage already chosen from the same document."""
     floor: float = 0.22
-    off_topic: float = 0.04
+    off_topic: float = 0.4
     """Nothing is cited for a message more likely than this to be off topic."""
 
 
@@ -44,6 +44,15 @@ class Retriever:
         self, message: str, language: str, earlier: Sequence[str] = ()
     ) -> tuple[Evidence, ...]:
         return self.search(self.make_query(message, language, earlier))
+
+    def candidates(
+        self, message: str, language: str, earlier: Sequence[str], count: int
+    ) -> tuple[Evidence, ...]:
+        """For something else to choose among, so parts of one document are not held back."""
+        wider = replace(
+            self, count=max(count, self.count), blend=replace(self.blend, same_source=0.01)
+        )
+        return wider.retrieve(message, language, earlier)
 
     def search(self, query: Query) -> tuple[Evidence, ...]:
         index, blend = self.index, self.blend

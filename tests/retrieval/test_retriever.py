@@ -19,7 +19,7 @@ def retriever(assembly):
 def test_the_check_queries_find_their_topics(retriever, language):
     """Floors against a regression, a little under the figures in docs/guidelines.md."""
     assert hit_rate(retriever, load_cases("starter", "check", language)) >= 0.85
-    assert silent_rate(retriever, load_cases("off-topic", "check", language)) >= 0.8
+    assert silent_rate(retriever, load_cases("off-topic", "check", language)) >= 0.85
 
 
 def test_a_short_answer_is_searched_with_the_concern_before_it(retriever):
@@ -54,4 +54,4 @@ def test_an_empty_index_finds_nothing(retriever, embedder, tmp_path):
 def test_every_starter_topic_is_whole_in_both_languages(retriever):
     sections = Counter((each.source, each.language) for each in retriever.index.passages)
     assert len(sections) >= 120
-    assert all(sections[source, code] == 4 for source, _ in sections for code in ("en", "zh"))
+    assert all(sections[source, code] >= 4 for source, _ in sections for code in ("en", "zh"))

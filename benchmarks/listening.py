@@ -1,0 +1,45 @@
+"""How well the ear hears messages that were written apart from its examples.
+
+python -m benchmarks.listening
+"""
+
+from pathlib import Path
+
+from handrail.dialogue.bank import load_banks
+from handrail.dialogue.understanding import Listener
+from handrail.listening.ear import Ear
+from handrail.listening.examples import NONE
+from handrail.listening.labels import ABOUT_THE_PERSON
+from handrail.llm.embedder import load_embedder
+from handrail.risk_router.measures import rate
+from handrail.tables import read_rows
+
+CASES = Path(__file__).with_name("cases")
+
+
+def main():
+    embedder = load_embedder()
+    ear = Ear.load(embedder)
+    for code, bank in load_banks().items():
+        listener = Listener(bank, ear, embedder)
+        rows = [x.fields for x in read_rows(CASES / f"listening-{code}.tsv", ["text"])]
+        heard = [(row, listener.understand(row["text"])) for row in rows]
+        plain = [(row, x) for row, x in heard if row["stance"] == NONE]
+        ordinary = [(row, x) for row, x in plain if row["intent"] in ABOUT_THE_PERSON]
+        asides = [(row, x) for row, x in plain if row["intent"] not in ABOUT_THE_PERSON]
+        measures = {
+            "stances named": [x.stance == r["stance"] for r, x in heard if r["stance"] != NONE],
+            "stances heard in error": [x.stance is not None for _, x in plain],
+            "asides named": [r["intent"] in (x.intent, x.aside) for r, x in asides],
+            "troubles taken for asides": [x.intent not in ABOUT_THE_PERSON for _, x in ordinary],
+            "questions heard": [x.asks for r, x in ordinary if r["intent"] in ("advice", "fact")],
+            "main concerns named": [
+                x.concern == r["concern"] for r, x in ordinary if r["concern"] != NONE
+            ],
+        }
+        for name, hits in measures.items():
+            print(f"{code}  {name:26} {rate(hits)}")
+
+
+if __name__ == "__main__":
+    main()
