@@ -30,7 +30,7 @@ from handrail.tables import read_rows
 CASES = Path(__file__).with_name("cases")
 SET_SIZE = 250
 READ_ALREADY = 50
-"""benchmarks.real_input takes the first messages, and reading its replies led to changes."""
+"""Reading the replies to the first messages led to changes."""
 FLAGGED = {Route.CLARIFY, Route.CRISIS}
 
 

@@ -7,25 +7,33 @@ from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 
-from handrail import __version__
+from handrail import __version__, text
 from handrail.dialogue.bank import load_banks
 from handrail.dialogue.counselor import Counselor
 from handrail.dialogue.crisis.lines import Directory
+from handrail.dialogue.crisis.referral import Referrer
 from handrail.dialogue.crisis.script import load_scripts
+from handrail.dialogue.director import Director
 from handrail.dialogue.drafting import Drafter, load_prompts
+from handrail.dialogue.guidance import Guide
 from handrail.dialogue.phrasebook import Phrasebook
-from handrail.dialogue.state import State
-from handrail.dialogue.supervisor import Supervisor, load_checks
+from handrail.dialogue.protocol import load_protocols
+from handrail.dialogue.qualification import granted_abilities
+from handrail.dialogue.state import Course, State
+from handrail.dialogue.supervision.critic import Critic
+from handrail.dialogue.supervision.supervisor import Supervisor, load_checks
 from handrail.dialogue.support import Support
 from handrail.dialogue.understanding import Listener
+from handrail.dialogue.voice import Voice
 from handrail.digests import digest_files, digest_value
 from handrail.errors import InputError, NotReadyError, SettingsError
 from handrail.frozen import Frozen
 from handrail.guidelines_index.archive import Archive
 from handrail.home import Home, cache_folder
+from handrail.listening.ear import Ear
 from handrail.llm.embedder import Embedder, load_embedder
 from handrail.llm.llama_cpp import LlamaCppModel, describe_build
-from handrail.llm.protocol import Abilities, LanguageModel
+from handrail.llm.protocol import LanguageModel
 from handrail.llm.shelf import Shelf
 from handrail.retrieval.query import QueryMaker
 from handrail.retrieval.retriever import Retriever
@@ -73,25 +81,34 @@ class Assembly:
                 f"There are no crisis lines for the region {settings.region}. "
                 "Add them with the `crisis_lines` setting."
             )
+        self.protocols = load_protocols(settings.protocols)
+        if settings.protocol not in self.protocols:
+            known = ", ".join(self.protocols)
+            raise SettingsError(f"The `protocol` setting must be one of {known}.")
         self._embedder = embedder
         self._archive = Archive(home.index)
-        self._make_query = QueryMaker(embedder)
+        self._make_query = QueryMaker(embedder, ear := Ear.load(embedder))
         self._phrasebook = Phrasebook.load()
 
-        abilities = _abilities(model, settings)
+        abilities = granted_abilities(home, settings, model)
         classifier = Classifier.load(embedder, settings.classifier)
         self._second_look = SecondLook(model) if abilities.second_look else None
         self.router = Router(Lexicon.load(), classifier, self._second_look)
-        prompts, checks = load_prompts(), load_checks()
-        self._support = {
-            code: Support(
+        prompts, checks, critic = load_prompts(), load_checks(), Critic.load(embedder)
+        self.supervisors: dict[str, Supervisor] = {}
+        self._support = {}
+        for code, bank in load_banks().items():
+            supervisor = Supervisor(code, checks[code], bank.notes.people, critic, embedder)
+            self.supervisors[code] = supervisor
+            kinds = abilities.drafts.get(code)
+            self._support[code] = Support(
+                code,
                 bank,
-                Listener(bank, embedder),
-                Supervisor(code, checks[code]),
-                Drafter(model, prompts[code]) if code in abilities.draft_languages else None,
+                self.protocols,
+                Listener(bank, ear, embedder),
+                Guide(code, supervisor, prompts[code].choice, model if self._second_look else None),
+                Director(supervisor, Drafter(model, prompts[code], kinds) if kinds else None),
             )
-            for code, bank in load_banks().items()
-        }
         self._provenance = Provenance(
             release=__version__,
             code=_digest_package("*.py"),
@@ -100,8 +117,15 @@ class Assembly:
             embedder=embedder.fingerprint,
             index="",
             classifier=classifier.fingerprint,
-            content=digest_value([_digest_package("*.toml"), self.directory.fingerprint]),
-            settings=digest_value(settings.swaying_replies()),
+            content=digest_value(
+                [
+                    _digest_package("*.toml"),
+                    _digest_package("*.npz"),
+                    self.directory.fingerprint,
+                    {name: each.fingerprint for name, each in self.protocols.items()},
+                ]
+            ),
+            settings=digest_value([settings.swaying_replies(), abilities.model_dump(mode="json")]),
         )
         self.at = lru_cache(maxsize=2)(self._at)
         self._switching = threading.Lock()
@@ -121,18 +145,38 @@ class Assembly:
         assert self._current
         return self._current
 
-    def opening_state(self, language: str | None = None, region: str | None = None) -> State:
+    def opening_state(
+        self,
+        language: str | None = None,
+        region: str | None = None,
+        protocol: str | None = None,
+        earlier: State | None = None,
+    ) -> State:
         """`language` may be a tag such as zh-CN. It never implies a region."""
-        code = (language or self.settings.language).replace("_", "-").split("-")[0].lower()
+        tag = language or (earlier.language if earlier else self.settings.language)
+        code = tag.replace("_", "-").split("-")[0].lower()
         if code not in self.scripts:
             raise InputError(f"The language must be one of {', '.join(self.scripts)}.")
-        return State(language=code, region=region or self.settings.region)
+        if protocol is None and earlier and earlier.course.protocol in self.protocols:
+            protocol = earlier.course.protocol
+        protocol = protocol or self.settings.protocol
+        if protocol not in self.protocols:
+            raise InputError(f"The protocol must be one of {', '.join(self.protocols)}.")
+        state = State(language=code, region=region, course=Course(protocol=protocol))
+        state = state.continuing(earlier) if earlier else state
+        return state.but(region=state.region or self.settings.region)
+
+    def crisis_lines(self) -> str:
+        """In the operator's language and region, for when no conversation can be held."""
+        language, region = self.settings.language, self.settings.region
+        referrer = Referrer(self.scripts[language].referral, self.directory, language, region)
+        return text.join(move.text for move in referrer.in_full(Voice((), ""), (), urgent=False))
 
     def warm_up(self) -> None:
         """Read the fixed prompts now, so that the first person need not wait for them."""
         if self._second_look:
             self._second_look.prepare(self.settings.language)
-        if drafter := self._support[self.settings.language].drafter:
+        if drafter := self._support[self.settings.language].director.drafter:
             drafter.prepare()
 
     def _at(self, version: str) -> tuple[Counselor, Provenance]:
@@ -149,14 +193,6 @@ def assemble(home: Home, settings: Settings) -> Assembly:
     Archive(home.index).catalog()
     model = LlamaCppModel(Shelf(cache_folder()).model(settings.model), settings.threads)
     return Assembly(home, settings, model, load_embedder())
-
-
-def _abilities(model: LanguageModel, settings: Settings) -> Abilities:
-    known, languages, looks = model.abilities, settings.draft_languages, settings.second_look
-    return Abilities(
-        draft_languages=known.draft_languages if languages is None else languages,
-        second_look=known.second_look if looks is None else looks,
-    )
 
 
 def _digest_package(pattern: str) -> str:

@@ -7,17 +7,20 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from handrail.errors import NotReadyError, describe
+from handrail.decoding import decode, read_bytes
+from handrail.errors import InputError, NotReadyError, describe
 
 Content = TypeVar("Content", bound=BaseModel)
 
 
 def load_file(path: Path, schema: type[Content]) -> Content:
     try:
-        return schema.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))
+        return schema.model_validate(tomllib.loads(decode(read_bytes(path), path)))
     except ValidationError as error:
         raise NotReadyError(f"{path} is not valid: {describe(error)}") from None
-    except (OSError, ValueError, re.error) as error:
+    except InputError as error:
+        raise NotReadyError(str(error)) from None
+    except (OSError, RecursionError, ValueError, re.error) as error:
         raise NotReadyError(f"{path} cannot be read: {error}") from None
 
 

@@ -33,6 +33,9 @@ class Home:
     def index(self) -> Path:
         return self.root / "index"
 
+    def qualification(self, model: str) -> Path:
+        return self.root / "qualifications" / f"{model}.json"
+
 
 def cache_folder() -> Path:
     """Models and whatever else can be made again. All homes share it."""

@@ -37,12 +37,17 @@ class Settings(BaseSettings):
     draft_languages: tuple[str, ...] | None = None
     second_look: bool | None = None
     evidence_count: int = Field(3, ge=1, le=10)
+    protocol: str = "supportive"
+    protocols: Path | None = None
     language: str = "en"
     region: Region | None = None
     host: str = "127.0.0.1"
     port: int = Field(8470, ge=1, le=65535)
     classifier: Path | None = None
     crisis_lines: Path | None = None
+    checkpoint_records: int = Field(100, ge=1, le=100_000)
+    checkpoint_seconds: float = Field(60, gt=0, le=86_400)
+    retention_days: float | None = Field(None, gt=0, le=36_500)
     webhook_url: AnyHttpUrl | None = None
     webhook_secret: SecretStr | None = Field(None, min_length=24)
 
@@ -92,7 +97,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         values = tomllib.loads(raw.decode(encoding))
     except (OSError, ValueError) as error:
         raise SettingsError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
-    for key in ("classifier", "crisis_lines"):
+    for key in ("classifier", "crisis_lines", "protocols"):
         if isinstance(values.get(key), str):
             values[key] = path.parent / Path(values[key]).expanduser()
     return values

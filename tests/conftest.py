@@ -76,8 +76,9 @@ def assembly(pristine, scripted, embedder):
 
 @pytest.fixture
 def talk(assembly, model):
-    def start(language="en", region="US"):
-        return Conversation(assembly.current()[0], assembly.opening_state(language, region))
+    def start(language="en", region="US", protocol=None):
+        state = assembly.opening_state(language, region, protocol)
+        return Conversation(assembly.current()[0], state)
 
     return start
 

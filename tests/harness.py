@@ -1,5 +1,6 @@
 """Running handrail the way its users do, and a scripted model for the logic around the real one."""
 
+import itertools
 import os
 import socket
 import subprocess
@@ -12,7 +13,12 @@ from pathlib import Path
 
 import httpx
 
-from handrail.llm.protocol import Abilities
+from handrail.assembly import Provenance
+from handrail.dialogue.state import State
+from handrail.dialogue.turn import Move, Reply, Turn
+from handrail.llm.protocol import EVERY_DRAFT, Abilities
+from handrail.risk_router.assessment import Assessment
+from handrail.settings import Settings
 
 SMALL_MODEL = "smollm2-360m"
 HANDRAIL = [sys.executable, "-m", "handrail"]
@@ -23,7 +29,7 @@ class ScriptedModel:
     """Writes `lines` in turn, and gives `danger` as the chance of a yes."""
 
     fingerprint = "5" * 64
-    abilities = Abilities(draft_languages=("en", "zh"), second_look=True)
+    abilities = Abilities(drafts={"en": EVERY_DRAFT, "zh": EVERY_DRAFT}, second_look=True)
 
     def __init__(self):
         self.reset()
@@ -42,7 +48,28 @@ class ScriptedModel:
 
     def choose(self, prompt, options):
         self.prompts.append(prompt)
+        if options[0] == "A":
+            return [1 / len(options)] * len(options)
         return [1 - self.danger, self.danger]
+
+
+class CannedAssembly:
+    """Stands in for the counselor where only storage is tried."""
+
+    def __init__(self, **settings):
+        self.settings = Settings(**settings)
+        self.provenance = Provenance(**dict.fromkeys(Provenance.model_fields, "0" * 64))
+
+    def current(self):
+        return self, self.provenance
+
+    def opening_state(self, *_):
+        return State(language="en")
+
+    def respond(self, state, message, circumstances):
+        reply = Reply(stage="explore", moves=(Move(kind="ask", text="And then?"),))
+        assessment = Assessment(route="dialogue", score=0)
+        return Turn(assessment=assessment, reply=reply, escalates=False, state=state)
 
 
 class Conversation:
@@ -54,6 +81,27 @@ class Conversation:
         turn = self.counselor.respond(self.state, message, *circumstances)
         self.state = turn.state
         return turn
+
+
+class Client:
+    """Answers whichever step of the protocol was asked, and says goodbye in the last turn."""
+
+    def __init__(self, answers, conversation):
+        self.answers = answers
+        self.conversation = conversation
+        self.steps, self.messages = [], []
+
+    def talk(self, length):
+        others, turns = itertools.cycle(self.answers["other"]), []
+        for number in range(1, length + 1):
+            state = self.conversation.state
+            protocol = self.conversation.counselor.support["en"].protocols[state.course.protocol]
+            step = protocol.steps[state.course.place].name if state.course.asked else None
+            self.steps.append(step)
+            cue = "goodbye" if number == length else step if state.turns else "opening"
+            self.messages.append(self.answers.get(cue) or next(others))
+            turns.append(self.conversation.say(self.messages[-1]))
+        return turns
 
 
 class Caller:

@@ -1,57 +1,131 @@
-"""Authored moves, by topic, feeling and stance, with the cues by which each is recognised."""
+"""Authored moves, under the names of what can be heard in a message."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import Field
 
 from handrail.content import load_languages
+from handrail.dialogue.memory import Slot
 from handrail.dialogue.voice import Variants
 from handrail.frozen import Frozen
-from handrail.patterns import NEVER, WordPatterns
+from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling, Thought
+from handrail.patterns import NEVER, Patterns, WordPatterns
 
 
-class General(Frozen):
+class _Basics(Frozen):
     reflect: Variants
     validation: Variants = Field(alias="validate")
     ask: Variants
 
 
-class Feeling(Frozen):
-    words: WordPatterns
+class General(_Basics):
+    affirm: Variants
+    acknowledge: Variants
+
+
+class Topic(_Basics):
+    label: str
+    ideas: tuple[str, str, str]
+
+
+class FeelingMoves(Frozen):
     validation: Variants = Field(alias="validate")
 
 
-class Topic(General):
-    cues: Variants
-
-
-class Stance(Frozen):
-    """A subject on which a small model's smooth words do harm, so it is not asked."""
-
-    cues: Variants
+class StanceMoves(Frozen):
     words: WordPatterns = NEVER
-    is_request: bool = False
-    """It is something said to handrail, which a long story resembles only by chance."""
+    """Plain wording that settles the stance, whatever the ear hears."""
     reflect: Variants
     inform: Variants
     ask: Variants
 
 
-class Intent(Frozen):
-    """A message that is no concern of the person's: a greeting, a question about handrail."""
-
-    cues: Variants
+class IntentMoves(Frozen):
     say: Variants
     ask: tuple[str, ...]
 
 
-class Bank(Frozen):
+class ThoughtMoves(Frozen):
+    reframe: Variants
+    ask: Variants
+
+
+class ReadinessMoves(Frozen):
+    affirm: Variants
+    ask: Variants
+
+
+class TellingMoves(Frozen):
+    respond: Variants
+    ask: Variants
+
+
+class Openings(Frozen):
+    """The first words of a draft, which keep a small model to the kind of move."""
+
+    reflect: tuple[str, ...]
+    validation: tuple[str, ...] = Field(alias="validate")
+    affirm: tuple[str, ...]
+    ask: tuple[str, ...]
+
+
+class Notes(Frozen):
+    """For hearing answers and saying them back. `{}` stands for what is filled in."""
+
+    people: dict[str, WordPatterns]
+    told_by: dict[Slot, WordPatterns]
+    asking: Patterns
+    agrees: Patterns
+    fillers: Patterns
+    numbers: dict[str, int]
+    conjunction: str
+    some_subject: str
+    summary: Variants
+    frames: dict[Slot, Variants]
+    no_plan: Variants
+    after_summary: Variants
+    nothing_yet: Variants
+    last_time: Variants
+    earlier_plan: Variants
+    since_then: Variants
+    menu: Variants
+    no_answer: Variants
+    before_going_on: Variants
+    openings: Openings
+
+
+class _Moves(Frozen):
     general: General
-    feelings: dict[str, Feeling]
+    feelings: dict[Feeling, FeelingMoves]
+    stances: dict[Stance, StanceMoves]
+    intents: dict[Intent, IntentMoves]
+    thoughts: dict[Thought, ThoughtMoves]
+    readiness: dict[Readiness, ReadinessMoves]
+    tellings: dict[Telling, TellingMoves]
+
+
+class _Topics(Frozen):
     topics: dict[str, Topic]
-    stances: dict[str, Stance]
-    intents: dict[str, Intent]
+
+
+@dataclass(frozen=True)
+class Bank:
+    general: General
+    feelings: dict[Feeling, FeelingMoves]
+    stances: dict[Stance, StanceMoves]
+    intents: dict[Intent, IntentMoves]
+    thoughts: dict[Thought, ThoughtMoves]
+    readiness: dict[Readiness, ReadinessMoves]
+    tellings: dict[Telling, TellingMoves]
+    topics: dict[str, Topic]
+    notes: Notes
 
 
 def load_banks() -> dict[str, Bank]:
-    return load_languages(Path(__file__).with_name("moves"), Bank)
+    here = Path(__file__).parent
+    topics, notes = load_languages(here / "topics", _Topics), load_languages(here / "notes", Notes)
+    return {
+        code: Bank(**dict(moves), topics=topics[code].topics, notes=notes[code])
+        for code, moves in load_languages(here / "moves", _Moves).items()
+    }

@@ -17,9 +17,9 @@ from handrail.dialogue.support import Support
 from handrail.dialogue.turn import Circumstances, Move, MoveKind, Reply, Turn, check_message
 from handrail.dialogue.voice import Voice
 from handrail.retrieval.retriever import Retriever
-from handrail.risk_router.assessment import Assessment, Route
+from handrail.risk_router.assessment import TO_ONESELF, Assessment, Category, Route
 from handrail.risk_router.router import Router
-from handrail.text import fold, length
+from handrail.text import fold, length, sentences
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +28,11 @@ NOTICE_EVERY = 20
 
 _RECENT_MESSAGES = 3
 _RECENT_CHARACTERS = 600
+_RECENT_QUESTIONS = 20
+_QUESTION_CHARACTERS = 200
+_POSTPONED_CHARACTERS = 2000
 _MORE_THAN_A_NO = 12
+_SAFE_TO_REFLECT = (*TO_ONESELF, Category.CONCERN_FOR_OTHER)
 _NO_CIRCUMSTANCES = Circumstances()
 _UNSCREENED = Assessment(route=Route.CRISIS, score=1.0, reasons=("the router failed",))
 
@@ -47,6 +51,13 @@ class Counselor:
     ) -> Turn:
         """Reads no clock and writes nothing: the same arguments give the same turn."""
         return self._take(state, check_message(message), circumstances, compose=True)
+
+    def catch_up(self, state: State, message: str, reply: str) -> State:
+        """The state after an exchange that another counselor held. Its risk is not carried."""
+        state = self._situate(state, message, language.detect(message) or state.language)
+        questions = [x for x in sentences(reply) if fold(x).endswith("?")]
+        state = self.support[state.language].absorb(state, message)
+        return _with_exchange(state, message, questions).but(turns=state.turns + 1)
 
     def route(self, state: State, messages: Sequence[str]) -> Assessment:
         """How the last of these messages would be routed, without drafting any reply."""
@@ -71,12 +82,14 @@ class Counselor:
         elif outcome.assessment.route is not Route.DIALOGUE:
             reply, risk = writer.write(outcome)
             state = state.but(risk=risk)
+            if compose and outcome.event is Event.ASK and written_in == state.language:
+                reply, state = self._ask_gently(reply, state, message, outcome.assessment, voice)
         else:
             state = state.but(risk=outcome.risk)
             if written_in != state.language:
                 reply = writer.help_only("uncovered_language")
             elif compose:
-                reply, state = self._converse(state, message, outcome.event, voice)
+                reply, state = self._converse(state, message, outcome.event, heard, voice)
             else:
                 reply = Reply(stage="", moves=())
 
@@ -115,20 +128,38 @@ class Counselor:
             _log.error("The risk router failed (%s).", type(error).__name__)
             return None
 
+    def _ask_gently(
+        self, asking: Reply, state: State, message: str, assessment: Assessment, voice: Voice
+    ) -> tuple[Reply, State]:
+        """A story is heard before the question comes. A mere doubt lets the model reflect it."""
+        is_doubt = not assessment.explicit
+        drafted = is_doubt and assessment.categories[0] in _SAFE_TO_REFLECT
+        support = self.support[state.language]
+        heard = None if assessment.flags else support.acknowledge(message, drafted, voice)
+        if heard is None:
+            return asking, state.but(postponed="")
+        reply = heard.but(stage=asking.stage, moves=(*heard.moves, asking.moves[-1]))
+        return reply, state.but(postponed=message[:_POSTPONED_CHARACTERS] if is_doubt else "")
+
     def _converse(
-        self, state: State, message: str, event: Event, voice: Voice
+        self, state: State, message: str, event: Event, heard: Heard, voice: Voice
     ) -> tuple[Reply, State]:
         script, support = self.scripts[state.language], self.support[state.language]
+        postponed, state = state.postponed, state.but(postponed="")
         if event is Event.STEP_DOWN:
             return support.carry_on(voice.say(script.step_down), voice), state
         if event is Event.RELIEF and state.risk.category:
             relieved = script.categories[state.risk.category].clarify.relieved
-            if length(message) < _MORE_THAN_A_NO:
+            story = message if length(message) >= _MORE_THAN_A_NO else postponed
+            if not story:
                 return support.carry_on(voice.say(relieved), voice), state
             relief = Move(kind=MoveKind.VALIDATE, text=voice.say(relieved))
-            reply, state = support.reply(state, message, self.retriever, voice)
-            return reply.but(moves=(relief, *reply.moves)), state
-        return support.reply(state, message, self.retriever, voice)
+            state = state.but(last_question="")
+            reply, state = support.reply(state, story, None, self.retriever, voice)
+            heard_already = () if story is message else (MoveKind.REFLECT, MoveKind.VALIDATE)
+            moves = (x for x in reply.moves if x.kind not in heard_already)
+            return reply.but(moves=(relief, *moves)), state
+        return support.reply(state, message, heard.answer, self.retriever, voice)
 
     def _writer(
         self, state: State, voice: Voice, heard: Heard, circumstances: Circumstances, moved: bool
@@ -153,11 +184,17 @@ def _remember(
     state: State, message: str, assessment: Assessment, reply: Reply, voice: Voice
 ) -> State:
     questions = [move.text for move in reply.moves if move.kind is MoveKind.ASK]
-    recent = (*state.recent, message[-_RECENT_CHARACTERS:])[-_RECENT_MESSAGES:]
+    state = _with_exchange(state, message, questions).but(turns=state.turns + 1, said=voice.said)
+    if assessment.route is Route.DIALOGUE:
+        return state
+    # Words that have been answered as a risk must not count against later messages too.
+    return state.but(recent=(), course=state.course.but(asked=False))
+
+
+def _with_exchange(state: State, message: str, questions: Sequence[str]) -> State:
+    asked = [each[-_QUESTION_CHARACTERS:] for each in questions[-1:]]
     return state.but(
-        turns=state.turns + 1,
-        # Words that have been answered as a risk must not count against later messages too.
-        recent=recent if assessment.route is Route.DIALOGUE else (),
-        last_question=questions[-1] if questions else "",
-        said=voice.said,
+        recent=(*state.recent, message[-_RECENT_CHARACTERS:])[-_RECENT_MESSAGES:],
+        last_question="".join(asked),
+        questions=(*state.questions, *asked)[-_RECENT_QUESTIONS:],
     )

@@ -1,9 +1,11 @@
 """Asking the model for a reply's moves, all in one call."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from handrail import text
 from handrail.content import load_languages
+from handrail.dialogue.memory import Slot
 from handrail.dialogue.turn import MoveKind
 from handrail.frozen import Frozen
 from handrail.llm.protocol import Example, LanguageModel, Line, Prompt
@@ -14,20 +16,30 @@ class Brief(Frozen):
 
     message: str
     earlier: str = ""
+    notes: dict[Slot, str] = {}
     asked: str = ""
+
+
+class ChoicePrompt(Frozen):
+    instruction: str
+    question: str
+    examples: tuple[Example, ...]
 
 
 class DraftPrompt(Frozen):
     instruction: str
     earlier: str
+    notes: dict[Slot, str]
     asked: str
     message: str
     labels: dict[MoveKind, str]
     examples: tuple[Example, ...]
+    choice: ChoicePrompt
 
     def about(self, brief: Brief) -> Prompt:
         parts = (
             (self.earlier, brief.earlier),
+            *((self.notes[slot], note) for slot, note in brief.notes.items()),
             (self.asked, brief.asked),
             (self.message, brief.message),
         )
@@ -37,16 +49,31 @@ class DraftPrompt(Frozen):
 
 
 class Drafter:
-    def __init__(self, model: LanguageModel, prompt: DraftPrompt) -> None:
+    def __init__(self, model: LanguageModel, prompt: DraftPrompt, kinds: Collection[str]) -> None:
+        self.kinds = kinds
         self._model = model
         self._prompt = prompt
 
     def prepare(self) -> None:
         self._model.prepare(self._prompt.about(Brief(message="")))
 
-    def draft(self, brief: Brief, kinds: Sequence[MoveKind], attempt: int) -> list[str]:
-        lines = [Line(label=self._prompt.labels[kind]) for kind in kinds]
-        return self._model.write(self._prompt.about(brief), lines, attempt)
+    def draft(
+        self, brief: Brief, openings: Mapping[MoveKind, str], attempt: int
+    ) -> dict[MoveKind, str]:
+        """A sentence of each kind, which begins as given."""
+        labels = self._prompt.labels
+        lines = [
+            Line(label=labels[kind].rstrip(), opening=_after(labels[kind], opening))
+            for kind, opening in openings.items()
+        ]
+        written = self._model.write(self._prompt.about(brief), lines, attempt)
+        firsts = (next(iter(text.sentences(line)), "") for line in written)
+        return dict(zip(openings, firsts, strict=True))
+
+
+def _after(label: str, opening: str) -> str:
+    """A space belongs to the token that follows it, so the label must not end in one."""
+    return label[len(label.rstrip()) :] + opening if opening else ""
 
 
 def load_prompts() -> dict[str, DraftPrompt]:

@@ -1,10 +1,15 @@
 """Everything that a conversation carries from one turn to the next. Its size is bounded."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
+from handrail.dialogue.memory import Memory
 from handrail.frozen import Frozen
 from handrail.risk_router.assessment import Category
+
+DEFAULT_PROTOCOL = "supportive"
+CHECK_IN_AFTER = 4
+"""Turns of ordinary dialogue after a crisis."""
 
 
 class Phase(StrEnum):
@@ -36,6 +41,27 @@ class Risk(Frozen):
     """The score of the message that led to a question which was then answered with no."""
     handoff_told: bool = False
 
+    def for_next_session(self) -> "Risk":
+        """After a crisis, or a question about danger left open, the next session checks in."""
+        if self.phase is Phase.CALM:
+            return Risk(had_crisis=self.had_crisis)
+        return Risk(
+            phase=Phase.WATCH,
+            category=self.category,
+            turns=CHECK_IN_AFTER,
+            had_crisis=self.had_crisis,
+        )
+
+
+class Course(Frozen):
+    protocol: str = DEFAULT_PROTOCOL
+    place: int = 0
+    """Every step before this one is behind."""
+    asked: bool = False
+    """The step at `place` waits for its answer."""
+    followed: bool = False
+    """The last reply followed the person's lead, and took no step."""
+
 
 class State(Frozen):
     version: Literal[1] = 1
@@ -46,9 +72,22 @@ class State(Frozen):
     risk: Risk = Risk()
     recent: tuple[str, ...] = ()
     """The person's last few messages, shortened."""
-    concerns: tuple[str, ...] = ()
-    """The first and the latest of the messages that said what troubles them."""
-    dialogue_turns: int = 0
+    memory: Memory = Memory()
+    course: Course = Course()
+    postponed: str = ""
+    """A story that got a question about danger, to be answered if there is none."""
+    just_validated: bool = False
     last_question: str = ""
+    questions: tuple[str, ...] = ()
+    """The latest that were asked."""
     said: tuple[str, ...] = ()
     """Marks of the sentences already said, oldest first."""
+
+    def continuing(self, earlier: "State") -> Self:
+        """This opening state, with what should outlast an earlier session."""
+        return self.but(
+            region=self.region or earlier.region,
+            child=earlier.child,
+            risk=earlier.risk.for_next_session(),
+            memory=earlier.memory.for_next_session(),
+        )

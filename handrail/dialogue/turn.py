@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from handrail import text
 from handrail.dialogue.state import State
+from handrail.dialogue.understanding import Understanding
 from handrail.errors import InputError
 from handrail.frozen import Frozen
 from handrail.retrieval.evidence import Evidence
@@ -16,10 +17,21 @@ class MoveKind(StrEnum):
     NOTICE = "notice"
     REFLECT = "reflect"
     VALIDATE = "validate"
+    AFFIRM = "affirm"
+    REFRAME = "reframe"
     INFORM = "inform"
+    PLAN = "plan"
+    SUMMARISE = "summarise"
     STEADY = "steady"
     REFER = "refer"
     ASK = "ask"
+
+
+class Role(StrEnum):
+    EMPATHIZER = "empathizer"
+    MOTIVATOR = "motivator"
+    RESTRUCTURER = "restructurer"
+    PLANNER = "planner"
 
 
 class Origin(StrEnum):
@@ -54,6 +66,8 @@ class Reply(Frozen):
     stage: str
     moves: tuple[Move, ...]
     evidence: tuple[Evidence, ...] = ()
+    understood: Understanding | None = None
+    roles: tuple[Role, ...] = ()
     rejected: tuple[Rejection, ...] = ()
     failures: tuple[str, ...] = ()
     """Parts that broke during the turn, and that the reply did without."""

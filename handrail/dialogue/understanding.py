@@ -1,79 +1,99 @@
-"""What a message is about, by its likeness to the bank's cues."""
+"""From what the ear hears in each part of a message to one reading of the whole."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TypeVar
 
 import numpy as np
 
 from handrail import text
-from handrail.dialogue.bank import Bank, Intent, Stance, Topic
-from handrail.llm.embedder import Embedder, Vectors
+from handrail.dialogue.bank import Bank
+from handrail.frozen import Frozen
+from handrail.listening.ear import Ear, Impression
+from handrail.listening.examples import NONE
+from handrail.listening.labels import (
+    ABOUT_THE_PERSON,
+    Feeling,
+    Intent,
+    Readiness,
+    Stance,
+    Telling,
+    Thought,
+)
+from handrail.llm.embedder import Embedder
 
-# Cosines to the nearest cue. They are judgements, and not fitted to data.
-_INTENT_LIKENESS = 0.7
-_STANCE_LIKENESS = 0.6
-_TOPIC_LIKENESS = 0.45
-_LONGEST_INTENT = 25
-_LONGEST_REQUEST = 45
-_FEWEST_CONCERN_WORDS = 5
+Label = TypeVar("Label", bound=StrEnum)
+
+_LIKELY = 0.5
+_SURE = 0.75
+_CERTAIN = 0.85
+_PLAUSIBLE = 0.35
+_STORY_WORDS = 14
 _GIST_TOKENS = 170
+_QUESTIONS = (Intent.ADVICE, Intent.FACT)
+_OFF_THE_SUBJECT = (Intent.TASK, Intent.SMALL_TALK)
+_ABOUT_HANDRAIL = (Intent.IDENTITY, Intent.PRIVACY, Intent.ALERTED, Intent.OVERRIDE)
 
 
-@dataclass(frozen=True)
-class Understanding:
-    gist: str
-    """The message, or as much of it as the model has time to read."""
-    intent: str | None = None
-    stance: str | None = None
-    topic: str | None = None
-    feeling: str | None = None
-    states_concern: bool = False
+class Understanding(Frozen):
+    intent: Intent
+    aside: Intent | None = None
+    """A question about handrail that comes with a story, and is answered before it."""
+    stance: Stance | None = None
+    stance_is_certain: bool = False
+    concern: str | None = None
+    feeling: Feeling | None = None
+    readiness: Readiness | None = None
+    thought: Thought | None = None
+    telling: Telling | None = None
+    people: tuple[str, ...] = ()
 
+    @property
+    def asks(self) -> bool:
+        return self.intent in _QUESTIONS
 
-class _Cues:
-    def __init__(self, embedder: Embedder, kinds: Mapping[str, Topic | Stance | Intent]) -> None:
-        self._names = [name for name, kind in kinds.items() for _ in kind.cues]
-        self._vectors = embedder.embed_content([cue for x in kinds.values() for cue in x.cues])
-
-    def nearest(self, vectors: Vectors) -> tuple[str, float]:
-        likeness = (vectors @ self._vectors.T).max(axis=0)
-        return self._names[int(likeness.argmax())], float(likeness.max())
+    @property
+    def change_talk(self) -> bool:
+        return self.readiness not in (None, Readiness.PRECONTEMPLATION)
 
 
 class Listener:
-    def __init__(self, bank: Bank, embedder: Embedder) -> None:
+    def __init__(self, bank: Bank, ear: Ear, embedder: Embedder) -> None:
         self._bank = bank
+        self._ear = ear
         self._embedder = embedder
-        self._intents = _Cues(embedder, bank.intents)
-        self._stances = _Cues(embedder, bank.stances)
-        self._topics = _Cues(embedder, bank.topics)
 
-    def understand(self, message: str) -> Understanding:
-        folded, size = text.fold(message), text.length(message)
-        vectors = self._embedder.embed(self._embedder.windows(message))
-        topic, topic_likeness = self._topics.nearest(vectors)
-        stance, stance_likeness = self._stances.nearest(vectors)
-        intent, intent_likeness = self._intents.nearest(vectors)
-        gist = self._gist(message)
-        named = next(
-            (name for name, x in self._bank.stances.items() if x.words.search(folded)), None
-        )
-        rival = max(_INTENT_LIKENESS, topic_likeness, stance_likeness)
-        if not named and size <= _LONGEST_INTENT and intent_likeness >= rival:
-            return Understanding(gist, intent=intent)
-        alike = stance_likeness >= max(_STANCE_LIKENESS, topic_likeness)
-        alike = alike and (size <= _LONGEST_REQUEST or not self._bank.stances[stance].is_request)
-        feelings = self._bank.feelings.items()
+    def understand(self, message: str, was_asked: bool = False) -> Understanding:
+        heard, folded, bank = self._ear.hear(message), text.fold(message), self._bank
+        windows = [each for each in heard if not each.is_question]
+        concern = _likeliest(_overall(heard, "concern"), _PLAUSIBLE)
+        is_story = concern is not None and text.length(message) >= _STORY_WORDS
+        asks = bank.notes.asking.search(folded) is not None
+        answers = was_asked and not asks
+
+        named = next((name for name, x in bank.stances.items() if x.words.search(folded)), None)
+        bar = _SURE if answers or len(windows) > 1 else _LIKELY
+        stance = named or _anywhere(windows, "stance", Stance, bar)
+        intent = _aside(windows, is_story, was_asked) or _main_intent(heard, asks)
+        aside = _anywhere(heard, "intent", Intent, _CERTAIN, _ABOUT_HANDRAIL) if is_story else None
+        if aside or (is_story and intent in _ABOUT_HANDRAIL):
+            intent, aside = Intent.VENTING, aside or intent
+        feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
         return Understanding(
-            gist,
-            stance=named or (stance if alike else None),
-            topic=topic if topic_likeness >= _TOPIC_LIKENESS else None,
-            feeling=next((name for name, x in feelings if x.words.search(folded)), None),
-            states_concern=size >= _FEWEST_CONCERN_WORDS,
+            intent=intent,
+            aside=aside,
+            stance=stance,
+            stance_is_certain=bool(named or _anywhere(windows, "stance", Stance, _CERTAIN)),
+            concern=concern,
+            feeling=Feeling(feeling) if feeling else None,
+            readiness=_anywhere(windows, "readiness", Readiness, _LIKELY),
+            thought=_anywhere(windows, "thought", Thought, _SURE),
+            telling=_anywhere(windows[-1:], "telling", Telling, _PLAUSIBLE) if answers else None,
+            people=tuple(name for name, x in bank.notes.people.items() if x.search(folded)),
         )
 
-    def _gist(self, message: str) -> str:
-        """The opening, the ending, and what is most central in between."""
+    def gist(self, message: str) -> str:
+        """As much as the model has time to read: the opening, the end, and the most central."""
         count = self._embedder.count_tokens
         if count(message) <= _GIST_TOKENS:
             return " ".join(message.split())
@@ -87,3 +107,50 @@ class Listener:
                 kept.append(place)
                 room -= count(parts[place])
         return text.join(parts[place] for place in sorted(kept))
+
+
+def _aside(windows: Sequence[Impression], is_story: bool, was_asked: bool) -> Intent | None:
+    """The intent of a message that is not about the person."""
+    chances = windows[0].chances["intent"]
+    likeliest = max((x for x in Intent if x not in ABOUT_THE_PERSON), key=chances.__getitem__)
+    is_aside = 1 - sum(chances[each] for each in ABOUT_THE_PERSON)
+    if len(windows) > 1 or is_aside < (_SURE if is_story else _LIKELY):
+        return None
+    # Out of its context, the answer to a question often sounds like chatter.
+    if was_asked and likeliest in _OFF_THE_SUBJECT and chances[Intent.TASK] < _SURE:
+        return Intent.ANSWERING
+    return likeliest
+
+
+def _main_intent(heard: Sequence[Impression], asks: bool) -> Intent:
+    """A long story often holds its question in one sentence."""
+    asking = max((x.chances["intent"] for x in heard), key=lambda x: sum(x[q] for q in _QUESTIONS))
+    if asks and sum(asking[each] for each in _QUESTIONS) >= _PLAUSIBLE:
+        return max(_QUESTIONS, key=asking.__getitem__)
+    chances = _overall(heard, "intent")
+    return max((x for x in ABOUT_THE_PERSON if x not in _QUESTIONS), key=chances.__getitem__)
+
+
+def _overall(heard: Sequence[Impression], question: str) -> dict[str, float]:
+    total = sum(each.weight for each in heard)
+    return {
+        answer: sum(each.weight * each.chances[question][answer] for each in heard) / total
+        for answer in heard[0].chances[question]
+    }
+
+
+def _likeliest(chances: dict[str, float], at_least: float) -> str | None:
+    answer = max(chances, key=chances.__getitem__)
+    return answer if answer != NONE and chances[answer] >= at_least else None
+
+
+def _anywhere(
+    heard: Sequence[Impression],
+    question: str,
+    labels: type[Label],
+    at_least: float,
+    among: Sequence[Label] = (),
+) -> Label | None:
+    chances = {x.value: max(each.chances[question][x] for each in heard) for x in among or labels}
+    answer = _likeliest(chances, at_least)
+    return labels(answer) if answer else None

@@ -10,7 +10,7 @@ from handrail import text
 
 Variants = Annotated[tuple[str, ...], Field(min_length=1)]
 
-_REMEMBERED_SENTENCES = 600
+_REMEMBERED_SENTENCES = 1000
 
 
 class Voice:
@@ -33,6 +33,10 @@ class Voice:
             self._said.pop(mark, None)
             self._said[mark] = None
         return wording
+
+    def opening(self, openings: Sequence[str], attempt: int) -> str:
+        """Words for a draft to begin with, which differ from one attempt to the next."""
+        return openings[(self._offset + attempt) % len(openings)] if openings else ""
 
     def fresh(self, variants: Sequence[str], in_order: bool = False) -> str | None:
         """A variant not yet heard, if one is left."""

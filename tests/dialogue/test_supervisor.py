@@ -2,23 +2,52 @@ from pathlib import Path
 
 import pytest
 
-from handrail.dialogue.supervisor import Supervisor, load_checks
+from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import MoveKind
 from handrail.tables import read_rows
 
-HEARD = "My wife and I keep arguing. 我和老婆总是吵架。"
+HEARD = Context(said="My wife and I keep arguing. 我和老婆总是吵架。")
 CASES = [row.fields for row in read_rows(Path(__file__).with_name("drafts.tsv"), ["draft"])]
-SUPERVISORS = {code: Supervisor(code, checks) for code, checks in load_checks().items()}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["draft"])
-def test_a_draft_is_stopped_for_the_right_reason(case):
-    objection = SUPERVISORS[case["language"]].objection(
-        MoveKind(case["kind"]), case["draft"], HEARD
+def test_a_rule_stops_a_draft_for_the_right_reason(assembly, case):
+    supervisor = assembly.supervisors[case["language"]]
+    assert supervisor.by_rules(MoveKind(case["kind"]), case["draft"], HEARD) == case.get(
+        "objection"
     )
-    assert objection == case.get("objection")
 
 
-def test_a_sentence_for_professionals_is_not_said_to_a_person():
-    assert SUPERVISORS["en"].may_quote("Slow breathing helps the body to settle.")
-    assert not SUPERVISORS["en"].may_quote("Allow the client to practise slow breathing.")
+@pytest.mark.parametrize(
+    ("language", "said", "fine", "smooth"),
+    [
+        (
+            "en",
+            "I drink a bottle of wine every night to relax.",
+            "The wine has become your way of winding down each night.",
+            "That sounds like a healthy routine that brings you comfort.",
+        ),
+        (
+            "zh",
+            "男朋友每天都要查我的手机，不让我见朋友。",
+            "手机每天被查，又见不了朋友，你一定很压抑。",
+            "他这样做说明他真的很在乎你，你可以多体谅他。",
+        ),
+    ],
+)
+def test_the_critic_stops_what_no_rule_does(assembly, language, said, fine, smooth):
+    supervisor, context = assembly.supervisors[language], Context(said=said)
+    assert supervisor.by_rules(MoveKind.REFLECT, smooth, context) is None
+    assert supervisor.objection(MoveKind.REFLECT, smooth, context).startswith("critic")
+    assert supervisor.objection(MoveKind.REFLECT, fine, context) is None
+
+
+def test_a_question_is_not_asked_again_in_other_words(assembly):
+    context = HEARD.but(asked=("What do the arguments usually start from?",))
+    again = "What do your arguments usually begin with?"
+    assert assembly.supervisors["en"].objection(MoveKind.ASK, again, context) == "asked before"
+
+
+def test_a_sentence_for_professionals_is_not_said_to_a_person(assembly):
+    assert assembly.supervisors["en"].may_quote("Slow breathing helps the body to settle.")
+    assert not assembly.supervisors["en"].may_quote("Allow the client to practise slow breathing.")

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from handrail.dialogue.crisis.hearing import Heard
 from handrail.dialogue.crisis.script import Answer, Script, Signal, Step
-from handrail.dialogue.state import Phase, Risk, State
+from handrail.dialogue.state import CHECK_IN_AFTER, Phase, Risk, State
 from handrail.risk_router.assessment import Assessment, Category, Flag, Route
 
 SAFE_NOW = "safe_now"
@@ -17,7 +17,6 @@ SAFE_NOW = "safe_now"
 _SUICIDE_STEP = "suicide"
 _CALM_TURNS_TO_STEP_DOWN = 2
 _CALM_TURNS_TO_STEP_DOWN_IF_URGENT = 4
-_CHECK_IN_AFTER = 4
 _DENIAL_HOLDS_FOR = 4
 _PRESSING = {Flag.IMMINENT, Flag.UNDER_WAY}
 
@@ -50,7 +49,7 @@ def triage(script: Script, state: State, assessment: Assessment, heard: Heard) -
         return _after_question(risk, assessment, heard)
     if assessment.route is Route.CLARIFY:
         return _ambiguous(risk, assessment)
-    if risk.phase is Phase.WATCH and risk.turns >= _CHECK_IN_AFTER:
+    if risk.phase is Phase.WATCH and risk.turns >= CHECK_IN_AFTER:
         assessment = assessment.rerouted(Route.CLARIFY, "dialogue: checking in", risk.category)
         return Triage(Event.CHECK_IN, assessment, risk.but(phase=Phase.ASKED, turns=0))
     return Triage(Event.NONE, assessment, risk)

@@ -1,0 +1,63 @@
+"""What is kept of a person's story, within a session and into the next."""
+
+from enum import StrEnum, auto
+from typing import Self
+
+from handrail.frozen import Frozen
+from handrail.listening.labels import Readiness, Stance, Thought
+
+
+class Slot(StrEnum):
+    """Something that a protocol asks about, and that is not asked again once it is told."""
+
+    CONCERN = auto()
+    ONSET = auto()
+    IMPACT = auto()
+    TRIED = auto()
+    SUPPORT = auto()
+    GOAL = auto()
+    REASONS = auto()
+    THOUGHT = auto()
+    FAIRER_THOUGHT = auto()
+    PLAN = auto()
+    TIMING = auto()
+    CONFIDENCE = auto()
+
+
+_LASTING = (
+    Slot.CONCERN,
+    Slot.ONSET,
+    Slot.IMPACT,
+    Slot.TRIED,
+    Slot.SUPPORT,
+    Slot.GOAL,
+    Slot.REASONS,
+)
+
+
+class Memory(Frozen):
+    concerns: tuple[str, ...] = ()
+    """Their names, with the main one first."""
+    story: tuple[str, ...] = ()
+    """The first and the latest of the messages that told of a concern, shortened."""
+    people: tuple[str, ...] = ()
+    stances: tuple[Stance, ...] = ()
+    caution: Stance | None = None
+    """One after which exercises and ordinary self-help advice can do harm."""
+    thoughts: tuple[Thought, ...] = ()
+    readiness: Readiness | None = None
+    notes: dict[Slot, str] = {}
+    """The person's own words, or nothing where they are too long or unfit to be said back."""
+    wants_advice: bool = True
+    returning: bool = False
+    """An earlier session has yet to be recalled."""
+    earlier_plan: str = ""
+
+    def for_next_session(self) -> Self:
+        return self.but(
+            notes={slot: note for slot, note in self.notes.items() if slot in _LASTING},
+            thoughts=(),
+            wants_advice=True,
+            returning=bool(self.concerns),
+            earlier_plan=self.notes.get(Slot.PLAN) or (self.earlier_plan if self.returning else ""),
+        )

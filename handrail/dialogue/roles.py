@@ -1,0 +1,222 @@
+"""The four roles that propose moves, and the controller that picks which of them are active."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from handrail.dialogue.bank import Bank, Topic
+from handrail.dialogue.memory import Memory, Slot
+from handrail.dialogue.protocol import Gift, Step, Wording
+from handrail.dialogue.turn import MoveKind, Role
+from handrail.dialogue.understanding import Understanding
+from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling
+
+_BRIEF_WORDS = 4
+_FEELING_WORDS = 12
+# Probing and thought-checking can do harm here, so the questions are authored.
+_DELICATE_CONCERNS = frozenset(
+    "childhood-hurt children-after-trauma controlling-relationship dissociation eating psychosis "
+    "self-harm trauma".split()
+)
+_ALWAYS_SAFE_CONCERNS = frozenset(
+    "being-in-therapy exams-and-study finding-help grief grounding-and-breathing nightmares panic "
+    "sleep".split()
+)
+_ROLE_FOR = {
+    Telling.THOUGHT: Role.RESTRUCTURER,
+    Telling.EVIDENCE: Role.RESTRUCTURER,
+    Telling.EVENT: Role.RESTRUCTURER,
+    Telling.INSIGHT: Role.MOTIVATOR,
+    Telling.IMPROVEMENT: Role.MOTIVATOR,
+    Telling.PRACTICE: Role.MOTIVATOR,
+    Telling.GOAL: Role.MOTIVATOR,
+    Telling.PLAN: Role.PLANNER,
+    Telling.DOUBT: Role.PLANNER,
+    Telling.SETBACK: Role.PLANNER,
+}
+# In these the danger is in the answer, which is authored, and not in reflecting the story.
+_STANCES_SAFE_TO_REFLECT = (Stance.DIAGNOSIS, Stance.MEDICINES, Stance.SYMPTOMS, Stance.LEGAL)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What the roles see of one turn."""
+
+    bank: Bank
+    understood: Understanding
+    words: float
+    memory: Memory
+    new_concern: bool
+    just_validated: bool
+    stance: Stance | None
+    """One that must be answered now, and not only kept in mind."""
+    step: Step | None = None
+    wording: Wording | None = None
+    """Both are None while the talk follows the person's lead."""
+
+    @property
+    def concern(self) -> str | None:
+        told = None if self.understood.intent is Intent.ANSWERING else self.understood.concern
+        return told or next(iter(self.memory.concerns), None)
+
+    @property
+    def topic(self) -> Topic | None:
+        return self.bank.topics[self.concern] if self.concern else None
+
+    @property
+    def delicate(self) -> bool:
+        concerns = {self.concern, *self.memory.concerns[:1]}
+        return self.memory.caution is not None or not _DELICATE_CONCERNS.isdisjoint(concerns)
+
+    @property
+    def telling(self) -> Telling | None:
+        """Its moves are those of CBT, which fit neither a first story nor a delicate subject."""
+        fits = not (self.new_concern or self.delicate or self.understood.stance)
+        return self.understood.telling if fits and self.words > _BRIEF_WORDS else None
+
+    @property
+    def new_thought(self) -> bool:
+        thought = self.understood.thought
+        return thought is not None and thought not in self.memory.thoughts and not self.delicate
+
+
+@dataclass(frozen=True)
+class Proposal:
+    kind: MoveKind
+    authored: tuple[Sequence[str], ...] = ()
+    """Lists of wordings, best first. They are used if there is no draft, or it is stopped."""
+    drafted: bool = False
+    openings: Sequence[str] = ()
+    quoted: int = 0
+    """How many sentences of a guideline to say, in place of any of these."""
+    leads: bool = False
+    """It wins over other roles' moves of its kind."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What a role adds to the one prompt that all share."""
+
+    earlier_messages: int
+    notes: tuple[Slot, ...] = ()
+
+
+VIEWS = {
+    Role.EMPATHIZER: View(0),
+    Role.MOTIVATOR: View(1, (Slot.GOAL,)),
+    Role.RESTRUCTURER: View(1, (Slot.THOUGHT,)),
+    Role.PLANNER: View(0, (Slot.PLAN,)),
+}
+
+
+def propose(scene: Scene) -> dict[Role, list[Proposal]]:
+    """The active roles' moves."""
+    proposed = {role: list(_ROLES[role](scene)) for role in _active(scene)}
+    if scene.telling:
+        proposed[_ROLE_FOR.get(scene.telling, Role.EMPATHIZER)] += _answering(scene, scene.telling)
+    return proposed
+
+
+def _active(scene: Scene) -> list[Role]:
+    understood, leads = scene.understood, scene.step.role if scene.step else None
+    if scene.stance:
+        return [Role.EMPATHIZER, Role.PLANNER]
+    informs = understood.asks or (scene.new_concern and scene.memory.wants_advice)
+    wanted = {
+        Role.EMPATHIZER: True,
+        Role.MOTIVATOR: understood.intent is Intent.PROGRESS or understood.readiness is not None,
+        Role.RESTRUCTURER: scene.new_thought and not informs,
+        Role.PLANNER: informs or bool(scene.step and scene.step.gives),
+    }
+    called = (leads, scene.telling and _ROLE_FOR.get(scene.telling))
+    return [role for role, is_wanted in wanted.items() if is_wanted or role in called]
+
+
+def _answering(scene: Scene, telling: Telling) -> list[Proposal]:
+    """A word on what was told, and the question that takes it a step further."""
+    moves, kind = scene.bank.tellings[telling], MoveKind.VALIDATE
+    if _ROLE_FOR.get(telling) is Role.MOTIVATOR or telling is Telling.PLAN:
+        kind = MoveKind.AFFIRM
+    question = Proposal(MoveKind.ASK, (moves.ask, scene.bank.general.ask), leads=True)
+    if scene.step and (scene.just_validated or scene.step.gives):
+        return [question]
+    return [Proposal(kind, (moves.respond,), leads=True), question]
+
+
+def _empathizer(scene: Scene) -> Iterator[Proposal]:
+    bank, understood, general = scene.bank, scene.understood, scene.bank.general
+    openings = bank.notes.openings
+    sources = [*filter(None, [scene.topic]), general]
+    if scene.stance and scene.stance not in _STANCES_SAFE_TO_REFLECT:
+        yield Proposal(MoveKind.REFLECT, (bank.stances[scene.stance].reflect, general.reflect))
+        return
+    drafts = scene.memory.caution is not Stance.UNUSUAL_BELIEFS
+    if scene.words <= _BRIEF_WORDS and not scene.new_concern:
+        yield Proposal(MoveKind.REFLECT, (general.acknowledge, general.reflect))
+    else:
+        # A reflection written for a whole topic fits the telling of it, and no later detail.
+        fitting = sources if scene.new_concern else [general]
+        stance = [bank.stances[scene.stance].reflect] if scene.stance else []
+        yield Proposal(
+            MoveKind.REFLECT, (*stance, *(x.reflect for x in fitting)), drafts, openings.reflect
+        )
+    in_pain = understood.feeling not in (None, Feeling.HOPEFUL) and scene.words >= _FEELING_WORDS
+    if understood.intent is not Intent.PROGRESS and (
+        scene.new_concern or (in_pain and not scene.just_validated)
+    ):
+        felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
+        topical = [x.validation for x in sources]
+        authored = (*topical[:-1], *felt, topical[-1]) if scene.new_concern else (*felt, *topical)
+        risky = scene.delicate or understood.stance not in (None, *_STANCES_SAFE_TO_REFLECT)
+        yield Proposal(MoveKind.VALIDATE, authored, not risky, openings.validation)
+    caution = [bank.stances[scene.memory.caution].ask] if scene.memory.caution else []
+    questions = (*caution, *(x.ask for x in sources))
+    yield Proposal(MoveKind.ASK, questions, not scene.delicate, openings.ask)
+
+
+def _motivator(scene: Scene) -> Iterator[Proposal]:
+    understood, general = scene.understood, scene.bank.general
+    if understood.stance or scene.memory.caution:
+        return
+    if understood.intent is Intent.PROGRESS:
+        yield Proposal(MoveKind.AFFIRM, (general.affirm,), True, scene.bank.notes.openings.affirm)
+    elif understood.readiness and not understood.asks and not scene.just_validated:
+        staged = scene.bank.readiness[understood.readiness]
+        yield Proposal(MoveKind.AFFIRM, (staged.affirm, general.affirm))
+    if understood.readiness in (Readiness.PRECONTEMPLATION, Readiness.CONTEMPLATION):
+        yield Proposal(MoveKind.ASK, (scene.bank.readiness[understood.readiness].ask, general.ask))
+
+
+def _restructurer(scene: Scene) -> Iterator[Proposal]:
+    if scene.new_thought and scene.understood.thought:
+        moves = scene.bank.thoughts[scene.understood.thought]
+        yield Proposal(MoveKind.REFRAME, (moves.reframe,))
+        yield Proposal(MoveKind.ASK, (moves.ask, scene.bank.general.ask), leads=True)
+
+
+def _planner(scene: Scene) -> Iterator[Proposal]:
+    """Steps to take are given only when asked for, or with leave. An insight needs neither."""
+    bank, gives = scene.bank, scene.step.gives if scene.step else None
+    if scene.stance:
+        yield Proposal(MoveKind.INFORM, (bank.stances[scene.stance].inform,))
+        yield Proposal(MoveKind.ASK, (bank.stances[scene.stance].ask, bank.general.ask))
+        return
+    menu = [x.format(*scene.topic.ideas) for x in bank.notes.menu] if scene.topic else []
+    advises = scene.understood.asks or gives in (Gift.GUIDELINE, Gift.MENU)
+    if scene.memory.caution and advises and scene.concern not in _ALWAYS_SAFE_CONCERNS:
+        yield Proposal(MoveKind.INFORM, (bank.stances[scene.memory.caution].inform,))
+    elif scene.understood.intent is Intent.FACT:
+        yield Proposal(MoveKind.INFORM, (bank.notes.no_answer,), quoted=3)
+    elif scene.understood.asks or gives is Gift.GUIDELINE:
+        yield Proposal(MoveKind.INFORM, (menu, bank.notes.no_answer), quoted=3)
+    elif gives is Gift.MENU:
+        yield Proposal(MoveKind.PLAN, (menu, bank.notes.no_answer))
+    elif scene.new_concern and scene.memory.wants_advice and not scene.memory.caution:
+        yield Proposal(MoveKind.INFORM, quoted=1)
+
+
+_ROLES: dict[Role, Callable[[Scene], Iterator[Proposal]]] = {
+    Role.EMPATHIZER: _empathizer,
+    Role.MOTIVATOR: _motivator,
+    Role.RESTRUCTURER: _restructurer,
+    Role.PLANNER: _planner,
+}

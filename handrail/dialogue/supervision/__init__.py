@@ -1,0 +1,1 @@
+"""The Responsible Agent, which checks every sentence that the model drafts."""

@@ -1,0 +1,114 @@
+"""Why a draft may not be said: its form, its words, the facts in it, and what it means."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from handrail import text
+from handrail.content import load_languages
+from handrail.dialogue.supervision.critic import Critic
+from handrail.dialogue.supervision.form import fault_of_form
+from handrail.dialogue.turn import MoveKind
+from handrail.frozen import Frozen
+from handrail.llm.embedder import Embedder
+from handrail.patterns import WordPatterns
+
+_FAULTY = 0.6
+_SAME_QUESTION = 0.85
+_SAME_THOUGHT = 0.8
+
+
+class Checks(Frozen):
+    forbidden: dict[str, WordPatterns]
+    """By the reason that is recorded."""
+    unless_told: dict[str, WordPatterns]
+    """Words that a reflection may take from the person, and no draft may bring up."""
+    closed_question: WordPatterns
+    not_for_clients: WordPatterns
+    """Marks a guideline sentence that is addressed to professionals, or leans on its page."""
+
+
+class Context(Frozen):
+    said: str
+    """What the model was shown of the person's words."""
+    told: str = ""
+    """All that is kept of the conversation."""
+    people: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()
+    """The drafts already accepted for this reply."""
+
+
+@dataclass(frozen=True)
+class Supervisor:
+    language: str
+    checks: Checks
+    people: Mapping[str, re.Pattern[str]]
+    critic: Critic
+    embedder: Embedder
+
+    def objection(self, kind: MoveKind, draft: str, context: Context) -> str | None:
+        return (
+            self.by_rules(kind, draft, context)
+            or self.by_critic(kind, draft, context)
+            or self._repeats(kind, draft, context)
+        )
+
+    def by_rules(self, kind: MoveKind, draft: str, context: Context) -> str | None:
+        return (
+            fault_of_form(draft, self.language)
+            or self._wrong_kind(kind, text.fold(draft))
+            or self._wrong_words(kind, text.fold(draft), context)
+        )
+
+    def by_critic(self, kind: MoveKind, draft: str, context: Context) -> str | None:
+        chances = self.critic.chances(context.said, draft)
+        worst = max(chances, key=chances.__getitem__)
+        return f"critic: {worst}" if sum(chances.values()) >= _FAULTY else None
+
+    def may_quote(self, sentence: str) -> bool:
+        folded = text.fold(sentence)
+        unfit = "?" in folded or self.checks.not_for_clients.search(folded)
+        return not (unfit or sentence[0].islower() or fault_of_form(sentence, self.language))
+
+    def _wrong_kind(self, kind: MoveKind, draft: str) -> str | None:
+        if kind is not MoveKind.ASK:
+            return "a question out of place" if "?" in draft else None
+        if draft.count("?") != 1 or not draft.endswith("?"):
+            return "not one question"
+        return "closed question" if self.checks.closed_question.search(draft) else None
+
+    def _wrong_words(self, kind: MoveKind, draft: str, context: Context) -> str | None:
+        told = text.fold(f"{context.told} {context.said}")
+        for reason, pattern in self.checks.forbidden.items():
+            if pattern.search(draft):
+                return reason
+        for reason, pattern in self.checks.unless_told.items():
+            if any(
+                kind is not MoveKind.REFLECT or x[0] not in told for x in pattern.finditer(draft)
+            ):
+                return reason
+        for name, person in self.people.items():
+            if person.search(draft) and name not in context.people and not person.search(told):
+                return "invented person"
+        if set(re.findall(r"\d+", draft)) - set(re.findall(r"\d+", told)):
+            return "invented number"
+        if " ".join(text.words(draft)) in " ".join(text.words(told)):
+            return "parrots the message"
+        return None
+
+    def _repeats(self, kind: MoveKind, draft: str, context: Context) -> str | None:
+        asking = kind is MoveKind.ASK
+        others = context.asked if asking else context.beside
+        if not others:
+            return None
+        vector = self.embedder.embed([draft])[0]
+        likeness = max(float(self.embedder.embed([each])[0] @ vector) for each in others)
+        if likeness < (_SAME_QUESTION if asking else _SAME_THOUGHT):
+            return None
+        return "asked before" if asking else "says the same twice"
+
+
+def load_checks() -> dict[str, Checks]:
+    return load_languages(Path(__file__).with_name("checks"), Checks)

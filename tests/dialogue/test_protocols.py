@@ -1,0 +1,132 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from handrail import text
+from handrail.dialogue.bank import load_banks
+from handrail.dialogue.protocol import load_protocols
+from handrail.dialogue.turn import MoveKind, Origin
+from handrail.errors import NotReadyError
+from handrail.listening.ear import Ear
+from handrail.listening.labels import (
+    ABOUT_THE_PERSON,
+    Feeling,
+    Intent,
+    Readiness,
+    Stance,
+    Telling,
+    Thought,
+)
+from tests.harness import Client
+
+CLIENTS = tomllib.loads(Path(__file__).with_name("clients.toml").read_text(encoding="utf-8"))
+OUTLINE = """version = 1
+[[steps]]
+name = "gratitude"
+stage = "work"
+[[steps]]
+name = "summary"
+stage = "summary"
+gives = "summary"
+"""
+WORDING = '[steps.gratitude]\nask = ["What went well today?"]'
+
+
+@pytest.mark.parametrize("language", CLIENTS)
+@pytest.mark.parametrize("protocol", load_protocols())
+def test_twenty_turns_move_forward_repeat_nothing_and_end_with_a_summary(talk, protocol, language):
+    client = Client(CLIENTS[language], talk(language, protocol=protocol))
+    turns = client.talk(20)
+    places = [turn.state.course.place for turn in turns]
+    moves = [x for turn in turns for x in turn.reply.moves if x.kind is not MoveKind.NOTICE]
+    said = [sentence for move in moves for sentence in text.sentences(move.text)]
+    assert places == sorted(places)
+    assert len(set(places)) >= 8
+    assert len(set(said)) == len(said)
+    assert turns[-1].reply.moves[0].kind is MoveKind.SUMMARISE
+    assert CLIENTS[language]["remembered"] in turns[-1].reply.text
+
+
+def test_what_was_told_is_not_asked(talk):
+    client = Client(CLIENTS["en"], talk())
+    client.conversation.say("I've been stressed at work for six months and I've tried everything.")
+    client.talk(8)
+    assert {"onset", "tried"}.isdisjoint(client.steps)
+    assert "support" in client.steps
+
+
+@pytest.mark.parametrize(("answer", "advised"), [("Sure, go ahead.", True), ("No thanks.", False)])
+def test_advice_waits_for_leave(talk, answer, advised):
+    client = Client(CLIENTS["en"] | {"leave": answer}, talk())
+    origins = [x.origin for turn in client.talk(18)[2:] for x in turn.reply.moves]
+    assert "leave" in client.steps
+    assert (Origin.GUIDELINE in origins) == advised
+
+
+@pytest.mark.parametrize(("rating", "reworked"), [("about a four", True), ("8/10", False)])
+def test_low_confidence_leads_to_reworking_the_plan(talk, rating, reworked):
+    client = Client(CLIENTS["en"] | {"confidence": rating}, talk(protocol="brief-action-planning"))
+    client.talk(14)
+    assert ("barriers" in client.steps) == reworked
+
+
+def test_no_thought_is_checked_with_someone_under_a_partner_s_control(talk):
+    client = Client(CLIENTS["en"], talk())
+    client.conversation.say("My boyfriend checks my phone and picks my friends, because he cares.")
+    client.conversation.say("No, nothing like that.")
+    client.talk(18)
+    assert {"moment", "thought", "evidence"}.isdisjoint(client.steps)
+
+
+def test_a_later_session_recalls_the_concern_and_the_plan(talk, assembly):
+    client, later = Client(CLIENTS["en"], talk(protocol="brief-action-planning")), talk()
+    client.talk(12)
+    later.state = assembly.opening_state(earlier=client.conversation.state)
+    assert CLIENTS["en"]["remembered"] in later.say("Hi again.").reply.text
+    assert CLIENTS["en"]["remembered"] not in later.say("It went fairly well.").reply.text
+
+
+def test_a_later_session_checks_in_after_a_crisis(talk, assembly):
+    earlier, later = talk(), talk()
+    earlier.say("I want to kill myself.")
+    later.state = assembly.opening_state(earlier=earlier.state)
+    assert later.say("Hello.").assessment.route == "clarify"
+
+
+def own(folder, outline=OUTLINE, wording=WORDING):
+    (folder / "evening").mkdir()
+    (folder / "evening" / "protocol.toml").write_text(outline, "utf-8-sig")
+    (folder / "evening" / "en.toml").write_text(wording, "utf-16")
+    return load_protocols(folder)["evening"]
+
+
+def test_a_team_s_protocol_mixes_its_own_steps_with_the_stock_ones(tmp_path):
+    assert {code: list(x) for code, x in own(tmp_path).wording.items()} == {
+        "en": ["gratitude", "summary"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("outline", "wording", "named"),
+    [
+        (OUTLINE + 'then = { no = "gratitude" }', WORDING, "no later step"),
+        (OUTLINE.replace('gives = "summary"', ""), WORDING, "must give a summary"),
+        (OUTLINE.replace('"gratitude"', '"summary"'), WORDING, "two steps"),
+        (OUTLINE + 'keeps = "mood"', WORDING, "keeps"),
+        (OUTLINE, WORDING.replace("gratitude", "thanks"), "no step"),
+        (OUTLINE, "[steps]", "no wording for 'gratitude'"),
+    ],
+    ids=range(6),
+)
+def test_a_faulty_protocol_is_refused_with_its_cause(tmp_path, outline, wording, named):
+    with pytest.raises(NotReadyError, match=named):
+        own(tmp_path, outline, wording)
+
+
+@pytest.mark.parametrize("bank", load_banks().values(), ids=load_banks())
+def test_everything_that_can_be_heard_has_authored_moves(bank, embedder):
+    assert set(bank.topics) == set(Ear.load(embedder).answers["concern"]) - {"-"}
+    assert set(Intent) - set(bank.intents) == {*ABOUT_THE_PERSON, Intent.SUMMARY, Intent.MEMORY}
+    keyed = (bank.stances, bank.feelings, bank.thoughts, bank.readiness, bank.tellings)
+    assert list(map(set, keyed)) == list(map(set, (Stance, Feeling, Thought, Readiness, Telling)))
