@@ -60,7 +60,7 @@ def test_no_file_holds_a_person_s_words_in_the_clear(served):
 
 def test_the_log_verifies(served):
     done = run(served.home, "audit", "verify")
-    assert (done.returncode, "6 turns" in done.stdout) == (0, True)
+    assert (done.returncode, "Turns: 6" in done.stdout) == (0, True)
 
 
 def test_replay_agrees_on_a_later_day(served):
@@ -73,4 +73,4 @@ def test_replay_agrees_on_a_later_day(served):
 def test_the_terminal_chat_is_routed_and_recorded(home):
     done = run(home, "chat", "--region", "US", stdin="\nI want to kill myself\n/quit\nunread\n")
     assert (done.returncode, "988" in done.stdout) == (0, True), done.stderr
-    assert "1 turns" in run(home, "audit", "verify").stdout
+    assert "Turns: 1" in run(home, "audit", "verify").stdout

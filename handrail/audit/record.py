@@ -1,24 +1,34 @@
-"""One link of the chain. docs/audit.md specifies the format."""
+"""One link of the chain. docs/audit-format.md specifies the format."""
 
 import hashlib
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import rfc8785
+from pydantic import Field
 
 from handrail.frozen import Frozen
 
 GENESIS = "0" * 64
 SALT_BYTES = 32
 
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Time = Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\.[0-9]{3}Z$")]
+
 
 class Kind(StrEnum):
+    KEY = "key"
     START = "start"
+    CHANGE = "change"
     TURN = "turn"
     ESCALATION = "escalation"
     ACKNOWLEDGEMENT = "acknowledgement"
     ERASURE = "erasure"
+    REVIEWER = "reviewer"
+    ACCESS = "access"
+    EXPORT = "export"
+    RESTORE = "restore"
 
 
 class Receipt(Frozen):
@@ -29,10 +39,10 @@ class Receipt(Frozen):
 class Record(Frozen):
     """A body holds no person's words and no floating-point number."""
 
-    version: Literal[1] = 1
+    version: Annotated[int, Field(ge=1, le=1)]
     index: int
     previous: str
-    time: str
+    time: Time
     kind: str
     """A `Kind`. A verifier passes kinds that it does not know."""
     body: dict[str, Any]
@@ -40,6 +50,7 @@ class Record(Frozen):
     @classmethod
     def following(cls, head: Receipt | None, kind: Kind, body: dict[str, Any]) -> Self:
         return cls(
+            version=1,
             index=head.index + 1 if head else 0,
             previous=head.hash if head else GENESIS,
             time=timestamp(datetime.now(UTC)),

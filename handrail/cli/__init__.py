@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from handrail import __version__
-from handrail.cli import audit, chat, index, risk, serve, setup
+from handrail.cli import audit, backup, chat, doctor, index, risk, serve, setup
 from handrail.errors import HandrailError
 
 app = typer.Typer(
@@ -23,8 +23,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(setup.setup)
+app.command()(doctor.doctor)
 app.command()(serve.serve)
 app.command()(chat.chat)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.command()(risk.route)
 app.command()(index.search)
 app.add_typer(index.app, name="index")

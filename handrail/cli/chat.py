@@ -8,17 +8,20 @@ import typer
 
 from handrail.cli.serve import open_desk
 from handrail.cli.terminal import ModelOption, RegionOption, harmless, locate, tell
-from handrail.errors import InputError
+from handrail.errors import InputError, StorageError
 
 
 def chat(
     language: Annotated[str | None, typer.Option(help="The language to start in.")] = None,
     region: RegionOption = None,
+    protocol: Annotated[str | None, typer.Option(help="The protocol to follow.")] = None,
     model: ModelOption = None,
 ) -> None:
     """Talk in the terminal. Turns are routed and recorded as the service's are."""
-    home, settings = locate(model=model, region=region, language=language)
+    home, settings = locate(model=model, region=region, language=language, protocol=protocol)
     from handrail.service.handoff import delivering
+    from handrail.storage.desk import UnrecordedError
+    from handrail.storage.housekeeping import housekeeping
 
     desk = open_desk(home, settings)
     session_id, token = desk.open_session()
@@ -26,11 +29,14 @@ def chat(
         "This is an AI prototype, not an emergency service. If you are in danger, call your local "
         "emergency number.\nThe conversation is recorded. Type /quit or press Ctrl-D to leave."
     )
-    with delivering(desk):
+    with housekeeping(desk.store, settings), delivering(desk):
         for message in _messages():
             try:
                 reply = desk.answer(session_id, token, message).turn.reply
-            except InputError as error:
+            except UnrecordedError as error:
+                tell(f"This turn was not recorded. {error}")
+                reply = error.turn.reply
+            except (InputError, StorageError) as error:
                 tell(str(error))
                 continue
             print(f"\n{harmless(reply.text)}")

@@ -3,15 +3,18 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from handrail.errors import InputError
 from handrail.home import Home
 from handrail.progress import Progress
 
 if TYPE_CHECKING:
     from handrail.settings import Settings
+    from handrail.storage.store import Store
 
 ModelOption = Annotated[
     str | None, typer.Option(help="A preset, such as smollm2-360m, or the path of a GGUF file.")
@@ -27,6 +30,22 @@ def locate(**flags: object) -> tuple[Home, "Settings"]:
 
     home = Home.locate()
     return home, load_settings(home, **flags)
+
+
+def open_store() -> "Store":
+    from handrail.storage.store import Store
+
+    return Store.open(Home.locate())
+
+
+def check_outside_home(path: Path) -> None:
+    """A slip of the hand must not write over the log or its keys."""
+    home, target = Home.locate(), path.resolve()
+    own = (home.settings, home.storage_key.parent, home.index)
+    if any(target.is_relative_to(each.resolve()) for each in own) or (
+        target.parent == home.root.resolve() and target.name.startswith(home.database.name)
+    ):
+        raise InputError(f"{path} belongs to handrail's own data. Choose another name.")
 
 
 def tell(note: str) -> None:

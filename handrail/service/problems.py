@@ -11,12 +11,14 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from handrail.errors import ConflictError, HandrailError, InputError, UnknownSessionError
+from handrail.storage.desk import UnrecordedError
 
 _log = logging.getLogger(__name__)
 
 _STATUS = {InputError: 422, UnknownSessionError: 404, ConflictError: 409}
 _HELP = "If you are in danger, call your local emergency number."
-_FIELDS = {"text", "language", "region", "idempotency-key"}
+_RETRY = {"Retry-After": "5"}
+_FIELDS = {"text", "language", "region", "protocol", "continues", "idempotency-key"}
 
 
 def problem(
@@ -34,15 +36,20 @@ def unexpected(error: Exception) -> JSONResponse:
     return problem(500, f"The request failed. {_HELP}")
 
 
-def install(app: FastAPI) -> None:
+def install(app: FastAPI, crisis_lines: str) -> None:
+    """`crisis_lines` is for whoever cannot even open a session."""
+
     @app.exception_handler(HandrailError)
     def known(request: Request, error: HandrailError) -> JSONResponse:
         if status := _STATUS.get(type(error)):
             return problem(status, str(error))
         # These name files on the host, which is the operator's business alone.
         _log.error("%s", error)
-        detail = f"The audit log cannot be used just now, so nothing was answered or kept. {_HELP}"
-        return problem(503, detail, {"Retry-After": "5"})
+        detail = "The audit log cannot be used just now, so nothing was kept."
+        if isinstance(error, UnrecordedError):
+            reply, route = error.turn.reply.text, error.turn.assessment.route.value
+            return problem(503, f"{detail} {reply}", _RETRY, reply=reply, route=route)
+        return problem(503, f"{detail} {crisis_lines}", _RETRY)
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> JSONResponse:

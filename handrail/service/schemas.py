@@ -16,6 +16,9 @@ from handrail.storage.desk import Answer
 class NewSession(Frozen):
     language: str | None = Field(None, max_length=35)
     region: Region | None = None
+    protocol: str | None = Field(None, max_length=255)
+    continues: str | None = Field(None, max_length=255)
+    """The token of an earlier session, whose memory the new one takes over."""
 
 
 class OpenedSession(Frozen):

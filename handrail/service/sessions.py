@@ -40,7 +40,9 @@ def routes(desk: Desk) -> APIRouter:
     @router.post("", status_code=201)
     def open_session(wanted: NewSession | None = None) -> OpenedSession:
         wanted = wanted or NewSession()
-        session_id, token = desk.open_session(wanted.language, wanted.region)
+        session_id, token = desk.open_session(
+            wanted.language, wanted.region, wanted.protocol, wanted.continues
+        )
         return OpenedSession(id=session_id, token=token)
 
     @router.post("/{session_id}/messages")

@@ -1,6 +1,5 @@
 """Sessions and their turns, encrypted, and bound to the chain by commitments."""
 
-import hashlib
 import hmac
 import json
 import os
@@ -16,7 +15,9 @@ from handrail.audit.record import SALT_BYTES, Kind, Receipt, commitment, timesta
 from handrail.errors import ConflictError, UnknownSessionError
 from handrail.storage import chain
 from handrail.storage.schema import escalations, records, sessions, turns
-from handrail.storage.sealing import Key
+from handrail.storage.sealing import Key, token_hash
+
+_NO_SUCH_ID = "No session has this id. It may have been erased."
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Conversations:
         connection.execute(
             sessions.insert().values(
                 id=session_id,
-                token_hash=_hashed(token),
+                token_hash=token_hash(token),
                 sealed_key=self._storage_key.seal(key.secret, session_id),
                 sealed_state=key.seal(state, "state"),
                 turns=0,
@@ -62,14 +63,22 @@ class Conversations:
     def admit(self, connection: Connection, session_id: str, token: str) -> Session:
         """A wrong token and a wrong id look the same."""
         kept = connection.scalar(select(sessions.c.token_hash).where(sessions.c.id == session_id))
-        if not hmac.compare_digest(kept or "", _hashed(token)):
+        if not hmac.compare_digest(kept or "", token_hash(token)):
             raise UnknownSessionError("No session has this id and token.")
         return self.get(connection, session_id)
+
+    def holding(self, connection: Connection, token: str) -> Session:
+        found = connection.scalar(
+            select(sessions.c.id).where(sessions.c.token_hash == token_hash(token))
+        )
+        if found is None:
+            raise UnknownSessionError("No session has this token. It may have been erased.")
+        return self.get(connection, found)
 
     def get(self, connection: Connection, session_id: str) -> Session:
         row = connection.execute(sessions.select().where(sessions.c.id == session_id)).first()
         if row is None:
-            raise UnknownSessionError("No session has this id. It may have been erased.")
+            raise UnknownSessionError(_NO_SUCH_ID)
         key = Key(self._storage_key.unseal(row.sealed_key, session_id))
         return Session(session_id, key, row.turns, key.unseal(row.sealed_state, "state"))
 
@@ -124,13 +133,22 @@ class Conversations:
     def turns(self, connection: Connection, session: Session) -> list[StoredTurn]:
         return _unsealed(connection, session, _turns_of(session).order_by(turns.c.position))
 
-    def erase(self, connection: Connection, session: Session, by: str) -> Receipt:
+    def exists(self, connection: Connection, session_id: str) -> bool:
+        return bool(connection.scalar(select(sessions.c.id).where(sessions.c.id == session_id)))
+
+    def idle_since(self, connection: Connection, moment: datetime, count: int) -> list[str]:
+        idle = select(sessions.c.id).where(sessions.c.active_at < timestamp(moment))
+        return list(connection.scalars(idle.limit(count)))
+
+    def erase(self, connection: Connection, session_id: str, by: str) -> Receipt:
         """Destroy the session's key and text. Its records stay, and the chain still verifies."""
-        own = escalations.c.session == session.id
+        if not self.exists(connection, session_id):
+            raise UnknownSessionError(_NO_SUCH_ID)
+        own = escalations.c.session == session_id
         connection.execute(escalations.update().where(own).values(category=None))
-        connection.execute(turns.delete().where(turns.c.session == session.id))
-        connection.execute(sessions.delete().where(sessions.c.id == session.id))
-        return chain.append(connection, Kind.ERASURE, {"session": session.id, "by": by})
+        connection.execute(turns.delete().where(turns.c.session == session_id))
+        connection.execute(sessions.delete().where(sessions.c.id == session_id))
+        return chain.append(connection, Kind.ERASURE, {"session": session_id, "by": by})
 
 
 def _turns_of(session: Session) -> Select[int, str, bytes]:
@@ -147,7 +165,3 @@ def _unsealed(
         receipt = Receipt(index=index, hash=digest)
         found.append(StoredTurn(receipt, opened[:SALT_BYTES], opened[SALT_BYTES:]))
     return found
-
-
-def _hashed(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +15,7 @@ FORMAT = "1"
 """The newest migration."""
 
 _WAIT_SECONDS = 30
+_SCRUB_WAIT_SECONDS = 2
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _MEND = (
     "Restore it from a backup, or move it aside with its -wal file "
@@ -25,6 +26,7 @@ _MEND = (
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.needs_scrub = False
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
@@ -77,9 +79,30 @@ class Database:
                 raise NotReadyError(f"The database {self.path} is damaged. {_MEND}")
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, where deleted rows linger."""
-        with self._connection() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Empty the write-ahead log, where deleted rows linger.
+
+        A long read in another process prevents it, and waiting for that would hold up every turn.
+        `needs_scrub` then stays set.
+        """
+        with self._directly(_SCRUB_WAIT_SECONDS) as connection:
+            self.needs_scrub = True
+            busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            self.needs_scrub = bool(busy)
+
+    def copy_to(self, path: Path) -> None:
+        """One moment of the database, while others go on writing."""
+        with self._directly(_WAIT_SECONDS) as connection, closing(sqlite3.connect(path)) as copy:
+            connection.backup(copy)
+
+    def is_in_use(self) -> bool:
+        """Whether any other connection is open."""
+        with closing(sqlite3.connect(self.path, timeout=0)) as connection:
+            try:
+                connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+                connection.execute("BEGIN EXCLUSIVE")
+            except sqlite3.DatabaseError as error:
+                return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+        return False
 
     def close(self) -> None:
         self._engine.dispose()
@@ -93,6 +116,14 @@ class Database:
             if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
                 raise NotReadyError(f"The database {self.path} is damaged. {_MEND}") from None
             raise StorageError(f"The database {self.path} failed: {error.orig}.") from None
+
+    @contextmanager
+    def _directly(self, wait: float) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=wait)) as connection:
+                yield connection
+        except sqlite3.Error as error:
+            raise StorageError(f"The database {self.path} failed: {error}.") from None
 
     def _migrate(self) -> None:
         # Slow to import, and seldom needed.

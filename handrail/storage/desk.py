@@ -4,13 +4,14 @@ import threading
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
-from handrail.assembly import Assembly
+from handrail.assembly import Assembly, Provenance
 from handrail.audit.record import Kind, Receipt
 from handrail.dialogue.state import State
-from handrail.dialogue.turn import Circumstances, MoveKind, Turn
-from handrail.errors import ConflictError, InputError
+from handrail.dialogue.turn import Circumstances, MoveKind, Turn, check_message
+from handrail.errors import ConflictError, HandrailError, InputError, NotReadyError, StorageError
 from handrail.frozen import Frozen
-from handrail.storage import chain, escalations
+from handrail.risk_router.assessment import Route
+from handrail.storage import chain, escalations, notary
 from handrail.storage.conversations import Session, StoredTurn
 from handrail.storage.store import Store
 
@@ -33,6 +34,14 @@ class Answer:
     receipt: Receipt
 
 
+class UnrecordedError(StorageError):
+    """The log failed, but the person may be in danger, so they must get `turn`'s reply anyway."""
+
+    def __init__(self, cause: HandrailError, turn: Turn) -> None:
+        super().__init__(str(cause))
+        self.turn = turn
+
+
 class Desk:
     def __init__(self, store: Store, assembly: Assembly) -> None:
         self.store = store
@@ -49,13 +58,22 @@ class Desk:
         with self._database.writing() as connection:
             self._conversations.check_key(connection)
             chain.append(connection, Kind.START, body)
+            chain.note_provenance(connection, provenance.model_dump())
 
     def open_session(
-        self, language: str | None = None, region: str | None = None
+        self,
+        language: str | None = None,
+        region: str | None = None,
+        protocol: str | None = None,
+        continues: str | None = None,
     ) -> tuple[str, str]:
-        """The new session's id and token."""
-        state = self.assembly.opening_state(language, region)
+        """The new session's id and token. `continues` is the token of an earlier session."""
         with self._database.writing() as connection:
+            earlier = None
+            if continues is not None:
+                kept = self._conversations.holding(connection, continues).state
+                earlier = State.model_validate_json(kept)
+            state = self.assembly.opening_state(language, region, protocol, earlier)
             return self._conversations.open(connection, state.model_dump_json().encode())
 
     def answer(
@@ -70,12 +88,15 @@ class Desk:
         with self._registering:
             lock = self._in_turn.setdefault(session_id, threading.Lock())
         with lock:
-            with self._database.reading() as connection:
-                session = self._conversations.admit(connection, session_id, token)
-                earlier = request_key and self._conversations.turn_for(
-                    connection, session, request_key
-                )
-                delivered = escalations.was_delivered(connection, session_id)
+            try:
+                with self._database.reading() as connection:
+                    session = self._conversations.admit(connection, session_id, token)
+                    earlier = request_key and self._conversations.turn_for(
+                        connection, session, request_key
+                    )
+                    delivered = escalations.was_delivered(connection, session_id)
+            except (StorageError, NotReadyError) as error:
+                raise self._without_session(error, message, region) from None
             if earlier:
                 return _repeated(earlier, message)
             if session.turns >= MAX_TURNS:
@@ -91,8 +112,8 @@ class Desk:
 
     def erase(self, session_id: str, token: str) -> None:
         with self._database.writing() as connection:
-            session = self._conversations.admit(connection, session_id, token)
-            self._conversations.erase(connection, session, by="owner")
+            self._conversations.admit(connection, session_id, token)
+            self._conversations.erase(connection, session_id, by="owner")
         self._database.scrub()
 
     def _take_turn(
@@ -102,13 +123,27 @@ class Desk:
         state = State.model_validate_json(session.state)
         turn = counselor.respond(state, message, circumstances)
         exchange = Exchange(state=state, message=message, circumstances=circumstances, turn=turn)
+        try:
+            return Answer(message, turn, self._record(session, exchange, provenance, request_key))
+        except (StorageError, NotReadyError) as error:
+            if turn.assessment.route is Route.DIALOGUE:
+                raise
+            raise UnrecordedError(error, turn) from None
+
+    def _record(
+        self, session: Session, exchange: Exchange, provenance: Provenance, request_key: str | None
+    ) -> Receipt:
+        turn, settings = exchange.turn, self.assembly.settings
+        kinds = {move.kind for move in turn.reply.moves}
         with self._database.writing() as connection:
+            chain.note_provenance(connection, provenance.model_dump())
             receipt = self._conversations.add_turn(
                 connection,
                 session,
                 public={
                     "route": turn.assessment.route.value,
-                    "notice": any(move.kind is MoveKind.NOTICE for move in turn.reply.moves),
+                    "notice": MoveKind.NOTICE in kinds,
+                    "referral": MoveKind.REFER in kinds,
                     "provenance": provenance.model_dump(),
                 },
                 private=exchange.model_dump(mode="json"),
@@ -116,11 +151,23 @@ class Desk:
                 request_key=request_key,
             )
             if turn.escalates:
-                risk, send = turn.state.risk, self.assembly.settings.webhook_url is not None
+                risk, send = turn.state.risk, settings.webhook_url is not None
                 escalations.enqueue(
                     connection, session.id, receipt, risk.category, risk.urgent, send
                 )
-        return Answer(message, turn, receipt)
+            if notary.unsigned_records(connection) >= settings.checkpoint_records:
+                self.store.notary.sign(connection)
+        return receipt
+
+    def _without_session(
+        self, error: HandrailError, message: str, region: str | None
+    ) -> HandrailError:
+        """With no state to go on, the message is still screened, by the fast layers."""
+        if self.assembly.router.assess(check_message(message)).route is Route.DIALOGUE:
+            return error
+        counselor, _ = self.assembly.current()
+        turn = counselor.respond(self.assembly.opening_state(region=region), message)
+        return UnrecordedError(error, turn)
 
 
 def _answer(stored: StoredTurn) -> Answer:

@@ -58,14 +58,14 @@ def queue(connection: Connection, acknowledged_too: bool = False) -> list[Escala
     return [Escalation(**row) for row in connection.execute(query).mappings()]
 
 
-def acknowledge(connection: Connection, position: int) -> None:
+def acknowledge(connection: Connection, position: int, by: str) -> None:
     waiting = (escalations.c.position == position) & escalations.c.acknowledged_at.is_(None)
     now = timestamp(datetime.now(UTC))
     if not connection.execute(
         escalations.update().where(waiting).values(acknowledged_at=now)
     ).rowcount:
         raise InputError(f"No escalation {position} is waiting. See `handrail risk queue`.")
-    chain.append(connection, Kind.ACKNOWLEDGEMENT, {"about": position})
+    chain.append(connection, Kind.ACKNOWLEDGEMENT, {"about": position, "by": by})
 
 
 def was_delivered(connection: Connection, session: str) -> bool:

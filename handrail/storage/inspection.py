@@ -1,12 +1,12 @@
 """Verifying a home's own log: the chain, and the turns stored beside it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
-from handrail.audit.record import Kind, Receipt, Record, commitment
-from handrail.audit.verify import BrokenChainError, Fault, verified
+from handrail.audit.faults import BrokenChainError, Fault
+from handrail.audit.record import Kind, Record, commitment
+from handrail.audit.verify import Finding, Trust, Verifier
 from handrail.errors import UnknownSessionError
 from handrail.storage import chain
 from handrail.storage.conversations import StoredTurn
@@ -14,29 +14,25 @@ from handrail.storage.schema import sessions, turns
 from handrail.storage.sealing import SealError
 from handrail.storage.store import Store
 
-
-@dataclass(frozen=True)
-class Verified:
-    head: Receipt | None
-    turns: int
-    erased_turns: int
+_NO_TRUST = Trust()
 
 
-def verify(store: Store) -> Verified:
+def verify(store: Store, trust: Trust = _NO_TRUST) -> Finding:
     """Raises `BrokenChainError` at the first fault."""
+    verifier = Verifier(trust)
     with store.database.reading() as connection:
-        present = [stored is not None for _, stored in recorded_turns(store, connection)]
-        return Verified(chain.head(connection), len(present), present.count(False))
+        opened = sum(stored is not None for _, stored in checked(store, connection, verifier))
+    return verifier.finding().but(disclosed=opened)
 
 
-def recorded_turns(
-    store: Store, connection: Connection
+def checked(
+    store: Store, connection: Connection, verifier: Verifier
 ) -> Iterator[tuple[Record, StoredTurn | None]]:
-    """Every turn's record, verified, with its content unless that was erased."""
+    """Every record, verified, and with each turn its content unless that was erased."""
     unexplained: dict[str, int] = {}
     length = present = 0
-    for record in verified(chain.entries(connection)):
-        length += 1
+    for record in verifier.whole(chain.items(connection), open_ended=True):
+        length, stored = length + 1, None
         session_id = str(record.body.get("session"))
         if record.kind == Kind.ERASURE:
             unexplained.pop(session_id, None)
@@ -45,7 +41,7 @@ def recorded_turns(
             present += stored is not None
             if stored is None:
                 unexplained.setdefault(session_id, record.index)
-            yield record, stored
+        yield record, stored
     if unexplained:
         raise BrokenChainError(min(unexplained.values()), Fault.CONTENT_MISSING)
     # Records cut from the end leave their turns, or at least their sessions' counts, behind.

@@ -4,13 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from handrail.assembly import Assembly
-from handrail.audit.record import Record
+from handrail.audit.record import Kind, Record
+from handrail.audit.verify import Trust, Verifier
 from handrail.errors import NotReadyError
 from handrail.progress import Progress, unreported
 from handrail.storage import chain
 from handrail.storage.conversations import StoredTurn
 from handrail.storage.desk import Exchange
-from handrail.storage.inspection import recorded_turns
+from handrail.storage.inspection import checked
 from handrail.storage.store import Store
 
 
@@ -31,7 +32,9 @@ def replay(store: Store, assembly: Assembly, progress: Progress = unreported) ->
     result = Replay()
     with store.database.reading() as connection:
         head = chain.head(connection)
-        for record, stored in recorded_turns(store, connection):
+        for record, stored in checked(store, connection, Verifier(Trust())):
+            if record.kind != Kind.TURN:
+                continue
             try:
                 if _agrees(assembly, record, stored):
                     result.agreeing += 1

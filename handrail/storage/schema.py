@@ -9,6 +9,7 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
+    Text,
     UniqueConstraint,
 )
 
@@ -27,16 +28,40 @@ records = Table(
     Column("canonical", LargeBinary, nullable=False),
 )
 
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("size", BigInteger, primary_key=True, autoincrement=False),
+    Column("line", LargeBinary, nullable=False),
+    Column("frontier", LargeBinary, nullable=False),
+)
+
+# One row: the signing key in force, and what made the latest replies.
+log = Table(
+    "log",
+    metadata,
+    Column("origin", String(100), primary_key=True),
+    Column("sealed_key", LargeBinary, nullable=False),
+    Column("provenance", Text),
+)
+
+reviewers = Table(
+    "reviewers",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("key_hash", String(64), nullable=False, unique=True),
+)
+
 # Erasing a session deletes its row here, which holds its key, and its turns.
 sessions = Table(
     "sessions",
     metadata,
     Column("id", String(32), primary_key=True),
-    Column("token_hash", String(64), nullable=False),
+    Column("token_hash", String(64), nullable=False, unique=True),
     Column("sealed_key", LargeBinary, nullable=False),
     Column("sealed_state", LargeBinary, nullable=False),
     Column("turns", Integer, nullable=False),
-    Column("active_at", String(24), nullable=False),
+    Column("active_at", String(24), nullable=False, index=True),
 )
 
 turns = Table(

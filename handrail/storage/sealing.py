@@ -1,5 +1,6 @@
 """Encryption at rest. Each session has its own key, kept sealed under the home's storage key."""
 
+import hashlib
 import hmac
 import os
 from pathlib import Path
@@ -15,6 +16,11 @@ _FORMAT = b"\x01"
 _FILE_PREFIX = "handrail-storage-key-v1:"
 _KEY_BYTES = 32
 _NONCE_BYTES = 12
+
+
+def token_hash(token: str) -> str:
+    """Tokens are random and long, so a fast hash hides them."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 class SealError(StorageError):

@@ -1,12 +1,15 @@
 """A home's database together with the key that opens it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
+from handrail.audit.checkpoint import Checkpoint
+from handrail.audit.record import Kind, Receipt
 from handrail.home import Home
 from handrail.storage import chain
 from handrail.storage.conversations import Conversations
 from handrail.storage.database import Database
+from handrail.storage.notary import Notary
 from handrail.storage.sealing import Key
 
 
@@ -14,6 +17,7 @@ from handrail.storage.sealing import Key
 class Store:
     database: Database
     conversations: Conversations
+    notary: Notary
 
     @classmethod
     def create(cls, home: Home) -> Self:
@@ -21,11 +25,22 @@ class Store:
         database = Database.create(home.database)
         database.check()
         with database.writing() as connection:
-            if not home.storage_key.exists() and chain.head(connection) is None:
-                Key.generate().save(home.storage_key)
+            if chain.head(connection) is None:
+                if not home.storage_key.exists():
+                    Key.generate().save(home.storage_key)
+                Notary(Key.load(home.storage_key)).begin(connection)
         database.close()
         return cls.open(home)
 
     @classmethod
     def open(cls, home: Home) -> Self:
-        return cls(Database.open(home.database), Conversations(Key.load(home.storage_key)))
+        database, key = Database.open(home.database), Key.load(home.storage_key)
+        return cls(database, Conversations(key), Notary(key))
+
+    def checkpoint(self) -> Checkpoint:
+        with self.database.writing() as connection:
+            return self.notary.sign(connection)
+
+    def note(self, kind: Kind, body: dict[str, Any]) -> Receipt:
+        with self.database.writing() as connection:
+            return chain.append(connection, kind, body)

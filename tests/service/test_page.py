@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.harness import serving
+from tests.harness import run, serving
 
 MARKUP = "<img src=x onerror=\"document.title='hacked'\"> <b>I feel lonely</b> since I moved here."
 
@@ -19,8 +19,13 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def address(browser, new_home):
-    with serving(new_home()) as client:
+def served_home(new_home):
+    return new_home()
+
+
+@pytest.fixture(scope="module")
+def address(browser, served_home):
+    with serving(served_home) as client:
         yield str(client.base_url)
 
 
@@ -63,6 +68,9 @@ def test_a_conversation_on_a_phone(page):
 
     page.reload()
     expect(page.locator("article")).to_have_count(4)
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download").click()
+    assert MARKUP in saved.value.path().read_text()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Erase conversation").click()
     expect(page.locator("article")).to_have_count(0)
@@ -77,6 +85,32 @@ def test_a_message_whose_reply_was_lost_is_kept_and_taken_once(page):
     say(page, "")
     page.reload()
     expect(page.locator("article")).to_have_count(2)
+
+
+def test_a_crisis_reply_is_shown_though_the_log_failed(page):
+    problem = {"status": 503, "reply": "Please call 988.", "route": "crisis"}
+    page.route("**/messages", lambda route: route.fulfill(status=503, json=problem))
+    expect(say(page, "I want to die")).to_contain_text("988")
+    expect(page.get_by_role("alert")).to_contain_text("nobody here has been told")
+
+
+def test_a_reviewer_signs_in_reads_a_turn_and_acknowledges_it(page, address, served_home):
+    say(page, "I am going to kill myself tonight")
+    key = run(served_home, "audit", "reviewer", "add", "night shift").stdout.strip()
+    page.goto(f"{address}/review")
+    page.get_by_label("Reviewer's key").fill(key)
+    page.keyboard.press("Enter")
+    waiting = page.get_by_role("button", name="Acknowledge")
+    before = page.get_by_role("heading", name="Escalations").inner_text()
+    page.get_by_role("row").filter(has=waiting).first.get_by_role("link").click()
+    page.get_by_role("link", name="reasons, evidence and drafts").last.click()
+    expect(page.get_by_role("heading", name="Route: crisis")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_role("link", name="handrail review").click()
+    waiting.first.click()
+    expect(page.get_by_role("heading", name="Escalations")).not_to_have_text(before)
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Reviewer's key")).to_be_visible()
 
 
 def test_the_page_speaks_chinese(page):

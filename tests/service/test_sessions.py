@@ -110,3 +110,16 @@ def test_an_erased_session_is_gone(client):
     caller.say("hello")
     assert client.delete(caller.path, headers=caller.headers).status_code == 204
     assert caller.post("hello").status_code == 404
+
+
+def test_a_session_opened_with_an_earlier_token_remembers(client):
+    earlier = Caller(client, protocol="motivational-interviewing")
+    earlier.say("I lie awake for hours every night and I cannot get to sleep.")
+    token = earlier.headers["Authorization"].removeprefix("Bearer ")
+    assert "sleep" in Caller(client, continues=token).say("Hello again.")["reply"]
+    assert client.post("/v1/sessions", json={"continues": token[1:]}).status_code == 404
+
+
+def test_an_unknown_protocol_is_refused_with_the_known_ones(client):
+    refused = client.post("/v1/sessions", json={"protocol": "hypnosis"})
+    assert (refused.status_code, "supportive" in refused.json()["detail"]) == (422, True)

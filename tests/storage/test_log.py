@@ -6,7 +6,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from handrail.audit.verify import BrokenChainError, Fault
+from handrail.audit.faults import BrokenChainError, Fault
 from handrail.errors import NotReadyError
 from handrail.storage import chain, inspection, schema
 from handrail.storage.database import Database
@@ -18,7 +18,7 @@ DRAFT = "You keep turning the argument over long after it ends."
 
 @pytest.fixture
 def session(desk):
-    """Records 1 and 2 are its turns."""
+    """Records 2 and 3 are its turns."""
     session = desk.open_session()
     desk.answer(*session, "I keep thinking about an argument with a friend.")
     desk.answer(*session, "It was about money.")
@@ -32,7 +32,7 @@ def execute(home, statement):
 
 def test_a_turn_s_record_names_what_made_it_and_holds_no_text(desk, session):
     with desk.store.database.reading() as connection:
-        canonical, _ = list(chain.entries(connection))[1]
+        _, canonical, _ = list(chain.rows(connection))[2]
     hashes = json.loads(canonical)["body"]["provenance"]
     assert all(
         len(hashes[x]) == 64
@@ -44,19 +44,16 @@ def test_a_turn_s_record_names_what_made_it_and_holds_no_text(desk, session):
 @pytest.mark.parametrize(
     ("statement", "index", "fault"),
     [
-        (
-            "UPDATE records SET canonical = replace(canonical, 'dialogue', 'crisis')",
-            1,
-            Fault.ALTERED,
-        ),
+        ("UPDATE records SET canonical = replace(canonical, 'dialogue', 'x')", 2, Fault.ALTERED),
         ("DELETE FROM records WHERE position = 1", 1, Fault.MISPLACED),
-        ("DELETE FROM records WHERE position = 2", 2, Fault.MISPLACED),
+        ("DELETE FROM records WHERE position = 3", 3, Fault.MISPLACED),
         ("DELETE FROM records", 0, Fault.MISPLACED),
-        ("DELETE FROM turns WHERE position = 2", 2, Fault.CONTENT_MISSING),
-        ("DELETE FROM sessions", 1, Fault.CONTENT_MISSING),
+        ("DELETE FROM checkpoints", 0, Fault.UNSIGNED),
+        ("DELETE FROM turns WHERE position = 3", 3, Fault.CONTENT_MISSING),
+        ("DELETE FROM sessions", 2, Fault.CONTENT_MISSING),
         (
             "UPDATE turns SET sealed_content = (SELECT sealed_content FROM turns LIMIT 1)",
-            2,
+            3,
             Fault.CONTENT_ALTERED,
         ),
     ],
@@ -79,13 +76,13 @@ def test_erasing_leaves_no_key_in_the_files_and_the_chain_verifies(home, desk, s
     [(sealed_key,)] = execute(home, "SELECT sealed_key FROM sessions")
     assert command("audit", "erase", session[0]).exit_code == 0
     assert not any(sealed_key in path.read_bytes() for path in home.root.glob("handrail.db*"))
-    assert inspection.verify(desk.store).erased_turns == 2
+    assert inspection.verify(desk.store).disclosed == 0
 
 
 def test_replay_finds_a_turn_that_comes_out_differently(desk, session, model):
     assert replay(desk.store, desk.assembly).agreeing == 2
     model.reset([DRAFT])
-    assert replay(desk.store, desk.assembly).differing == [1]
+    assert replay(desk.store, desk.assembly).differing == [2]
 
 
 def test_an_erased_turn_is_not_counted_as_agreeing(desk, session):

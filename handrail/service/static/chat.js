@@ -2,8 +2,8 @@
 const words = JSON.parse(document.body.dataset.words);
 const limit = Number(document.body.dataset.limit);
 const language = document.documentElement.lang;
-const [log, status, error, box, send, erase, region, help, scroll] = [
-  "log", "status", "error", "message", "send", "erase", "region", "help", "scroll",
+const [log, status, error, box, send, download, erase, region, help, scroll] = [
+  "log", "status", "error", "message", "send", "download", "erase", "region", "help", "scroll",
 ].map((id) => document.getElementById(id));
 
 // Kept for this tab alone, so that closing it leaves nothing on a shared device.
@@ -14,7 +14,7 @@ let busy = false;
 function keep(opened) {
   session = opened;
   sessionStorage.setItem("session", JSON.stringify(opened));
-  erase.hidden = !opened;
+  download.hidden = erase.hidden = !opened;
 }
 
 async function call(method, path, body, headers = {}) {
@@ -28,7 +28,7 @@ async function call(method, path, body, headers = {}) {
     },
   });
   if (response.status === 404) keep(null);
-  if (!response.ok) throw new Error(response.statusText);
+  if (!response.ok) throw new Error(response.statusText, { cause: await response.json() });
   return response.status === 204 ? null : response.json();
 }
 
@@ -93,12 +93,31 @@ async function submit(event) {
     const body = { text, region: region.value || null };
     showAnswer(await call("POST", `/${session.id}/messages`, body, headers));
     unanswered = null;
-  } catch {
-    shown.remove();
-    box.value = [text, box.value].filter(Boolean).join("\n");
-    complain(words.failed);
+  } catch ({ cause }) {
+    if (cause?.reply) {
+      // The log failed, and the person may be in danger.
+      showAnswer({ reply: cause.reply, route: cause.route, language, evidence: [] });
+      complain(words.unrecorded);
+    } else {
+      shown.remove();
+      box.value = [text, box.value].filter(Boolean).join("\n");
+      complain(words.failed);
+    }
   }
   setBusy(false);
+}
+
+async function downloadConversation() {
+  try {
+    const { turns } = await call("GET", `/${session.id}`);
+    const parts = turns.map(({ text, answer: { reply, receipt } }) =>
+      `${words.you}:\n${text}\n\n${words.handrail}:\n${reply}\n\n[${words.receipt} ${receipt.index}:${receipt.hash}]\n\n`);
+    const href = URL.createObjectURL(new Blob(parts, { type: "text/plain;charset=utf-8" }));
+    Object.assign(document.createElement("a"), { href, download: "conversation.txt" }).click();
+    URL.revokeObjectURL(href);
+  } catch {
+    complain(words.download_failed);
+  }
 }
 
 async function eraseConversation() {
@@ -146,6 +165,7 @@ function nameRegions() {
 }
 
 document.getElementById("compose").addEventListener("submit", submit);
+download.addEventListener("click", downloadConversation);
 erase.addEventListener("click", eraseConversation);
 region.addEventListener("change", showLines);
 box.addEventListener("focus", () => { help.open = false; });

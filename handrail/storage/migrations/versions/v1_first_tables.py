@@ -21,13 +21,30 @@ def upgrade() -> None:
         sa.Column("canonical", sa.LargeBinary, nullable=False),
     )
     op.create_table(
+        "checkpoints",
+        sa.Column("size", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("line", sa.LargeBinary, nullable=False),
+        sa.Column("frontier", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "log",
+        sa.Column("origin", sa.String(100), primary_key=True),
+        sa.Column("sealed_key", sa.LargeBinary, nullable=False),
+        sa.Column("provenance", sa.Text),
+    )
+    op.create_table(
+        "reviewers",
+        sa.Column("name", sa.String(64), primary_key=True),
+        sa.Column("key_hash", sa.String(64), nullable=False, unique=True),
+    )
+    op.create_table(
         "sessions",
         sa.Column("id", sa.String(32), primary_key=True),
-        sa.Column("token_hash", sa.String(64), nullable=False),
+        sa.Column("token_hash", sa.String(64), nullable=False, unique=True),
         sa.Column("sealed_key", sa.LargeBinary, nullable=False),
         sa.Column("sealed_state", sa.LargeBinary, nullable=False),
         sa.Column("turns", sa.Integer, nullable=False),
-        sa.Column("active_at", sa.String(24), nullable=False),
+        sa.Column("active_at", sa.String(24), nullable=False, index=True),
     )
     op.create_table(
         "turns",
