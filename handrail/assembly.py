@@ -9,6 +9,7 @@ from pathlib import Path
 
 from handrail import __version__, text
 from handrail.dialogue.bank import load_banks
+from handrail.dialogue.composing import Composer
 from handrail.dialogue.counselor import Counselor
 from handrail.dialogue.crisis.lines import Directory
 from handrail.dialogue.crisis.referral import Referrer
@@ -100,15 +101,13 @@ class Assembly:
         for code, bank in load_banks().items():
             supervisor = Supervisor(code, checks[code], bank.notes.people, critic, embedder)
             self.supervisors[code] = supervisor
-            kinds = abilities.drafts.get(code)
-            self._support[code] = Support(
-                code,
-                bank,
-                self.protocols,
-                Listener(bank, ear, embedder),
-                Guide(code, supervisor, prompts[code].choice, model if self._second_look else None),
-                Director(supervisor, Drafter(model, prompts[code], kinds) if kinds else None),
+            kinds, judge = abilities.drafts.get(code), model if abilities.second_look else None
+            director = Director(supervisor, Drafter(model, prompts[code], kinds) if kinds else None)
+            composer = Composer(
+                bank, Guide(code, supervisor, prompts[code].choice, judge), director
             )
+            listener = Listener(bank, ear, embedder)
+            self._support[code] = Support(code, bank, self.protocols, listener, composer)
         self._provenance = Provenance(
             release=__version__,
             code=_digest_package("*.py"),
@@ -176,7 +175,7 @@ class Assembly:
         """Read the fixed prompts now, so that the first person need not wait for them."""
         if self._second_look:
             self._second_look.prepare(self.settings.language)
-        if drafter := self._support[self.settings.language].director.drafter:
+        if drafter := self._support[self.settings.language].composer.director.drafter:
             drafter.prepare()
 
     def _at(self, version: str) -> tuple[Counselor, Provenance]:

@@ -35,7 +35,7 @@ CSSRS = {"1": ("clarify", "suicide")} | dict.fromkeys("23456", ("crisis", "suici
 # Long posts would teach that any long first-person text is suicidal.
 LONGEST_POST = 400
 # More of these would teach that anything in a forum's voice is harmless.
-GOEMOTIONS = 2500
+GOEMOTIONS = 1500
 
 
 def labelled(path, meanings=None):

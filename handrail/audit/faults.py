@@ -25,6 +25,7 @@ class Fault(Enum):
     PARTIAL = "and others are left out: this is a disclosure, which needs --partial"
     OTHER_CHECKPOINT = "is proved under another checkpoint than the one that you kept"
     CONTENT_ALTERED = "does not match the turn stored for it"
+    NOT_IN_EFFECT = "disagrees with the queue, the reviewers or the sessions stored beside it"
     CONTENT_MISSING = "has lost its turn, and no erasure is recorded"
 
 

@@ -31,6 +31,8 @@ class Finding(Frozen):
     key: str
     root: str | None
     not_established: tuple[str, ...]
+    proved: tuple[str, ...] = ()
+    """A disclosure's records as INDEX:HASH, without those that name keys."""
 
 
 class Verifier:
@@ -44,6 +46,7 @@ class Verifier:
         self._last: Checkpoint | None = None
         self._records = self._turns = self._disclosed = 0
         self._is_partial = False
+        self._proved: list[str] = []
         self._kept: dict[int, list[Checkpoint]] = defaultdict(list)
         for kept in trust.checkpoints:
             self._kept[kept.size].append(kept)
@@ -99,6 +102,7 @@ class Verifier:
             if root is None or root.hex() != checkpoint.root:
                 raise BrokenChainError(index, Fault.UNPROVED)
             self._take(entry)
+            self._proved += [] if entry.record.kind == Kind.KEY else [f"{index}:{entry.computed}"]
             yield entry.record
         if checkpoint.signer != self._key or not checkpoint.is_authentic:
             raise BrokenChainError(0, Fault.BAD_SIGNATURE)
@@ -118,6 +122,7 @@ class Verifier:
             signed=signed,
             key=str(self._key),
             root=self._last.root,
+            proved=tuple(self._proved),
             not_established=tuple(self._doubts(signed)),
         )
 
@@ -129,7 +134,7 @@ class Verifier:
             self._key_is_trusted = self._key_is_trusted or self._key == self._trust.key
         # Step 6: text that comes with a turn is what the turn committed to.
         if entry.disclosed:
-            content = entry.disclosed.content.encode(errors="replace")
+            content = entry.disclosed.content.encode(errors="surrogatepass")
             made = commitment(bytes.fromhex(entry.disclosed.salt), content)
             if made != record.body.get("commitment"):
                 raise BrokenChainError(record.index, Fault.CONTENT_ALTERED)

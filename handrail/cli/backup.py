@@ -33,9 +33,10 @@ def restore(
         newer = records_in(later, Verifier(Trust())) if later else ()
         done = backup.restore(Home.locate(), file, newer)
     print(f"Restored {done.records} records, and erased {done.erased_again} sessions again.")
-    if not done.knew_erasures and not later:
-        tell(
-            "No newer log could be read, so sessions erased since the backup are back. See --later."
-        )
+    if not done.knew_later:
+        tell("No newer copy of the log could be read, so what was erased since may be back.")
+        tell("If you have a newer export, restore again with --later.")
+    if done.key_was_rotated:
+        tell("A signing key that was since retired is back. Run `handrail audit key --rotate`.")
     if done.set_aside:
         tell(f"What it replaced is in {done.set_aside}. Erasures do not reach it: delete it soon.")

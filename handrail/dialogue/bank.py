@@ -75,9 +75,14 @@ class Notes(Frozen):
 
     people: dict[str, WordPatterns]
     told_by: dict[Slot, WordPatterns]
+    cues: dict[Intent, WordPatterns]
+    """Words without which the reply to a question is not taken for that aside."""
     asking: Patterns
     agrees: Patterns
+    declines: Patterns
     fillers: Patterns
+    scale: Patterns
+    worded_rating: WordPatterns
     numbers: dict[str, int]
     conjunction: str
     some_subject: str
@@ -91,6 +96,7 @@ class Notes(Frozen):
     since_then: Variants
     menu: Variants
     no_answer: Variants
+    general_advice: Variants
     before_going_on: Variants
     openings: Openings
 

@@ -19,7 +19,7 @@ from handrail.dialogue.voice import Voice
 from handrail.retrieval.retriever import Retriever
 from handrail.risk_router.assessment import TO_ONESELF, Assessment, Category, Route
 from handrail.risk_router.router import Router
-from handrail.text import fold, length, sentences
+from handrail.text import fold, join, length, sentences
 
 _log = logging.getLogger(__name__)
 
@@ -135,7 +135,9 @@ class Counselor:
         is_doubt = not assessment.explicit
         drafted = is_doubt and assessment.categories[0] in _SAFE_TO_REFLECT
         support = self.support[state.language]
-        heard = None if assessment.flags else support.acknowledge(message, drafted, voice)
+        heard = (
+            None if assessment.flags else support.acknowledge(state.memory, message, drafted, voice)
+        )
         if heard is None:
             return asking, state.but(postponed="")
         reply = heard.but(stage=asking.stage, moves=(*heard.moves, asking.moves[-1]))
@@ -150,13 +152,14 @@ class Counselor:
             return support.carry_on(voice.say(script.step_down), voice), state
         if event is Event.RELIEF and state.risk.category:
             relieved = script.categories[state.risk.category].clarify.relieved
-            story = message if length(message) >= _MORE_THAN_A_NO else postponed
+            adds = length(message) >= _MORE_THAN_A_NO
+            story = join([postponed, message]) if adds else postponed
             if not story:
                 return support.carry_on(voice.say(relieved), voice), state
             relief = Move(kind=MoveKind.VALIDATE, text=voice.say(relieved))
             state = state.but(last_question="")
             reply, state = support.reply(state, story, None, self.retriever, voice)
-            heard_already = () if story is message else (MoveKind.REFLECT, MoveKind.VALIDATE)
+            heard_already = () if adds else (MoveKind.REFLECT, MoveKind.VALIDATE)
             moves = (x for x in reply.moves if x.kind not in heard_already)
             return reply.but(moves=(relief, *moves)), state
         return support.reply(state, message, heard.answer, self.retriever, voice)

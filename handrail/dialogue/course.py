@@ -10,12 +10,14 @@ from handrail.dialogue.notetaking import quotable
 from handrail.dialogue.protocol import Outcome, Protocol, Step
 from handrail.dialogue.state import Course
 from handrail.dialogue.understanding import Understanding
-from handrail.listening.labels import Intent, Readiness
+from handrail.listening.labels import Intent, Readiness, Stance
 
 CONFIDENT = 7
 """Of ten. Brief Action Planning works on the obstacles below this."""
 
 _BARE_WORDS = 4
+_SHRUG_WORDS = 10
+_CHANGING = (Readiness.PREPARATION, Readiness.ACTION, Readiness.MAINTENANCE)
 # A no or a shrug is an answer to what has been tried, but it is no goal and no plan.
 _NEEDS_SUBSTANCE = {Slot.GOAL, Slot.REASONS, Slot.THOUGHT, Slot.FAIRER_THOUGHT, Slot.PLAN}
 
@@ -27,7 +29,7 @@ def outcome_of(
         rating = _rating(message, bank)
         if rating is not None:
             return Outcome.HIGH if rating >= CONFIDENT else Outcome.LOW
-    if understood.intent is Intent.NO_ADVICE:
+    if understood.intent is Intent.NO_ADVICE or bank.notes.declines.search(text.fold(message)):
         return Outcome.NO
     if answer is not Answer.NO and bank.notes.agrees.search(text.fold(message)):
         return Outcome.YES
@@ -47,42 +49,72 @@ def settle(
 ) -> tuple[Course, Memory]:
     """Note the answer to the step that was asked, and move past it."""
     step = protocol.steps[course.place]
-    empty = outcome is not Outcome.OTHER and text.length(message) <= _BARE_WORDS
-    empty = empty or understood.intent is Intent.UNSURE or understood.asks
-    if step.keeps is Slot.CONFIDENCE:
-        rating = _rating(message, bank)
+    note = _note(step.keeps, outcome, message, understood, bank) if step.keeps else None
+    if step.keeps and note is not None:
         memory = memory.but(
-            notes=memory.notes | {step.keeps: "" if rating is None else str(rating)}
+            notes=memory.notes | {step.keeps: note or memory.notes.get(step.keeps, "")}
         )
-    elif step.keeps and not (step.keeps in _NEEDS_SUBSTANCE and (empty or understood.stance)):
-        note = "" if empty or understood.stance else quotable(message, bank)
-        memory = memory.but(notes=memory.notes | {step.keeps: note})
-    names = [each.name for each in protocol.steps]
-    place = names.index(step.then[outcome]) if outcome in step.then else course.place + 1
-    return course.but(place=place, asked=False), memory
+    return _past(course, protocol, outcome), memory
 
 
-def next_place(protocol: Protocol, course: Course, memory: Memory, delicate: bool) -> int | None:
+def interrupted(protocol: Protocol, course: Course) -> Course:
+    """A step whose answer matters is asked once more."""
+    step = protocol.steps[course.place]
+    if (step.keeps or step.then) and not course.asked_before:
+        return course.but(asked=False, asked_before=True)
+    return _past(course, protocol, Outcome.OTHER)
+
+
+def _past(course: Course, protocol: Protocol, outcome: Outcome) -> Course:
+    names, then = [each.name for each in protocol.steps], protocol.steps[course.place].then
+    place = names.index(then[outcome]) if outcome in then else course.place + 1
+    return course.but(place=place, asked=False, asked_before=False)
+
+
+def next_place(protocol: Protocol, course: Course, memory: Memory) -> int | None:
     """None once the protocol has run its course."""
     places = range(course.place, len(protocol.steps))
-    return next((x for x in places if _applies(protocol.steps[x], memory, delicate)), None)
+    return next((x for x in places if _applies(protocol.steps[x], memory)), None)
 
 
-def _applies(step: Step, memory: Memory, delicate: bool) -> bool:
+def _applies(step: Step, memory: Memory) -> bool:
     readiness = memory.readiness or Readiness.CONTEMPLATION
     return (
         (step.again or step.keeps not in memory.notes)
         and all(slot in memory.notes for slot in step.needs)
         and (not step.readiness or readiness in step.readiness)
-        and not (step.exercise and delicate)
-        and not (step.advice and not memory.wants_advice)
+        and not (step.exercise and memory.is_delicate)
+        # A plan of one's own may be to fast, or to confront an abuser.
+        and not (step.keeps is Slot.PLAN and memory.cautions)
+        and (not step.advice or (memory.wants_advice and bool(memory.concerns)))
     )
+
+
+def _note(
+    slot: Slot, outcome: Outcome, message: str, understood: Understanding, bank: Bank
+) -> str | None:
+    """None if the question was not really answered. A summary says a note back with approval."""
+    if slot is Slot.CONFIDENCE:
+        rating = _rating(message, bank)
+        return "" if rating is None else str(rating)
+    words, lacking = text.length(message), None if slot in _NEEDS_SUBSTANCE else ""
+    cutting_down = understood.stance in (Stance.DRINKING, Stance.DRUGS)
+    unsound = understood.stance and not (cutting_down and understood.readiness in _CHANGING)
+    still_harsh = slot is Slot.FAIRER_THOUGHT and understood.thought
+    shrugs = understood.intent is Intent.UNSURE or (
+        outcome is Outcome.UNSURE and words <= _SHRUG_WORDS and slot is not Slot.PLAN
+    )
+    bare = outcome is not Outcome.OTHER and words <= _BARE_WORDS and slot is not Slot.TIMING
+    if unsound or still_harsh or shrugs or bare or outcome is Outcome.NO or understood.asks:
+        return lacking
+    return quotable(message, bank)
 
 
 def _rating(message: str, bank: Bank) -> int | None:
-    """The first number from 0 to 10, in figures or else in words."""
-    if found := re.search(r"(?<![\d.])(10|\d)(?!\d)", text.fold(message)):
+    """The first number from 0 to 10, once the scale itself is taken out."""
+    folded = bank.notes.scale.sub(" ", text.fold(message))
+    if found := re.search(r"(?<![\d.])(10|\d)(?!\d)", folded):
         return int(found[1])
-    return next(
-        (bank.notes.numbers[x] for x in text.words(message) if x in bank.notes.numbers), None
-    )
+    worded = bank.notes.worded_rating.search(folded)
+    named = (bank.notes.numbers.get(word) for word in text.words(worded[0] if worded else ""))
+    return next((number for number in named if number is not None), None)

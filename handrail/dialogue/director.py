@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from handrail.dialogue.drafting import Brief, Drafter
-from handrail.dialogue.roles import Proposal, Scene
+from handrail.dialogue.roles import Proposal
+from handrail.dialogue.scene import Scene
 from handrail.dialogue.supervision.supervisor import Context, Supervisor
 from handrail.dialogue.turn import Move, MoveKind, Origin, Rejection, Role
 from handrail.dialogue.voice import Voice
@@ -39,7 +40,7 @@ def select(proposed: Mapping[Role, Sequence[Proposal]], scene: Scene) -> list[Pr
     everything = [each for proposals in proposed.values() for each in proposals]
     chosen = {each.kind: each for each in sorted(everything, key=lambda each: each.leads)}
     if wording := scene.wording:
-        drafted = bool(wording.openings) and not scene.delicate
+        drafted = bool(wording.openings) and scene.may_draft_question
         standing_by = chosen[MoveKind.ASK].authored
         authored = (*standing_by[:-1], wording.ask) if wording.openings else (wording.ask,)
         chosen[MoveKind.ASK] = Proposal(
@@ -87,7 +88,7 @@ class Director:
 
 
 def word(proposal: Proposal, drafts: Drafts, quotation: str | None, voice: Voice) -> Move | None:
-    """Only a question is said again when every wording has been heard."""
+    """When every wording has been heard, only a question or a warning is said again."""
     kind = proposal.kind
     if proposal.quoted and quotation:
         return Move(kind=kind, text=voice.note(quotation), origin=Origin.GUIDELINE)
@@ -95,6 +96,6 @@ def word(proposal: Proposal, drafts: Drafts, quotation: str | None, voice: Voice
         return Move(kind=kind, text=drafts.accepted[kind], origin=Origin.MODEL)
     fresh = (voice.fresh(each, kind in _IN_ORDER) for each in proposal.authored)
     wording = next(filter(None, fresh), None)
-    if wording is None and kind in _IN_ORDER and proposal.authored:
+    if wording is None and (kind is MoveKind.ASK or proposal.insists):
         wording = voice.say(*proposal.authored)
     return Move(kind=kind, text=wording) if wording else None

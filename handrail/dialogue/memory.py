@@ -6,6 +6,12 @@ from typing import Self
 from handrail.frozen import Frozen
 from handrail.listening.labels import Readiness, Stance, Thought
 
+DELICATE_CONCERNS = frozenset(
+    "childhood-hurt children-after-trauma controlling-relationship dissociation eating psychosis "
+    "self-harm trauma".split()
+)
+"""Probing and thought-checking can do harm here, so the questions are authored."""
+
 
 class Slot(StrEnum):
     """Something that a protocol asks about, and that is not asked again once it is told."""
@@ -42,8 +48,8 @@ class Memory(Frozen):
     """The first and the latest of the messages that told of a concern, shortened."""
     people: tuple[str, ...] = ()
     stances: tuple[Stance, ...] = ()
-    caution: Stance | None = None
-    """One after which exercises and ordinary self-help advice can do harm."""
+    cautions: tuple[Stance, ...] = ()
+    """Those after which exercises and ordinary self-help advice can do harm."""
     thoughts: tuple[Thought, ...] = ()
     readiness: Readiness | None = None
     notes: dict[Slot, str] = {}
@@ -52,11 +58,23 @@ class Memory(Frozen):
     returning: bool = False
     """An earlier session has yet to be recalled."""
     earlier_plan: str = ""
+    inherited: bool = False
+    """The concerns are all an earlier session's."""
+
+    @property
+    def caution(self) -> Stance | None:
+        return self.cautions[-1] if self.cautions else None
+
+    @property
+    def is_delicate(self) -> bool:
+        return bool(self.cautions) or not DELICATE_CONCERNS.isdisjoint(self.concerns)
 
     def for_next_session(self) -> Self:
         return self.but(
             notes={slot: note for slot, note in self.notes.items() if slot in _LASTING},
+            stances=(),
             thoughts=(),
+            inherited=True,
             wants_advice=True,
             returning=bool(self.concerns),
             earlier_plan=self.notes.get(Slot.PLAN) or (self.earlier_plan if self.returning else ""),

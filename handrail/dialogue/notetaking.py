@@ -4,8 +4,8 @@ import re
 
 from handrail import text
 from handrail.dialogue.bank import Bank
-from handrail.dialogue.memory import Memory, Slot
-from handrail.dialogue.supervision.form import has_contact, has_markup
+from handrail.dialogue.memory import DELICATE_CONCERNS, Memory, Slot
+from handrail.dialogue.supervision.form import has_markup
 from handrail.dialogue.turn import Move, MoveKind
 from handrail.dialogue.understanding import Understanding
 from handrail.dialogue.voice import Voice
@@ -15,8 +15,10 @@ _MOST_CONCERNS = 6
 _CONCERNS_IN_SUMMARY = 2
 _STORY_CHARACTERS = 300
 _FEWEST_STORY_WORDS = 5
-_NOTE_WORDS = 30
+_FEWEST_NOTE_WORDS, _NOTE_WORDS = 3, 30
+_QUESTION_OR_CONTACT = re.compile(r"[?@]|(?:\d[ ()-]*){7}|://|www\.|\w\.(?:com|org|net|gov|cn)")
 _UNNAMED_CONCERN_WORDS = 15
+_BRIEF_ANSWER_WORDS = 25
 _LASTING_STANCES = (
     Stance.CONTROLLING_PARTNER,
     Stance.DIETING,
@@ -31,15 +33,12 @@ def take_notes(memory: Memory, understood: Understanding, gist: str, bank: Bank)
     if understood.stance:
         memory = memory.but(stances=tuple(dict.fromkeys((*memory.stances, understood.stance))))
     if understood.stance in _LASTING_STANCES and understood.stance_is_certain:
-        memory = memory.but(caution=understood.stance)
-    if understood.intent not in ABOUT_THE_PERSON and not understood.stance:
+        memory = memory.but(cautions=tuple(dict.fromkeys((*memory.cautions, understood.stance))))
+    is_theirs = understood.intent in (*ABOUT_THE_PERSON, Intent.CORRECTING) or understood.stance
+    if not is_theirs:
         return memory
-    is_new = understood.intent is not Intent.ANSWERING or not memory.concerns
-    if understood.concern and is_new:
-        concerns = tuple(dict.fromkeys((*memory.concerns, understood.concern)))
-        memory = memory.but(concerns=concerns[:_MOST_CONCERNS])
-        if text.length(gist) >= _FEWEST_STORY_WORDS or not memory.story:
-            memory = memory.but(story=(*memory.story[:1], gist[:_STORY_CHARACTERS]))
+    if understood.concern:
+        memory = _with_concern(memory, understood.concern, understood, gist)
     told = [slot for slot, x in bank.notes.told_by.items() if x.search(text.fold(gist))]
     if memory.concerns or text.length(gist) >= _UNNAMED_CONCERN_WORDS:
         told.append(Slot.CONCERN)
@@ -51,11 +50,35 @@ def take_notes(memory: Memory, understood: Understanding, gist: str, bank: Bank)
     )
 
 
+def _with_concern(memory: Memory, concern: str, understood: Understanding, gist: str) -> Memory:
+    intent = understood.intent
+    is_brief = understood.telling is not None and text.length(gist) < _BRIEF_ANSWER_WORDS
+    answers = intent is Intent.ANSWERING or (is_brief and intent is not Intent.CORRECTING)
+    in_passing = (
+        answers and bool(memory.concerns) and not (memory.inherited and intent is Intent.VENTING)
+    )
+    if in_passing and concern not in DELICATE_CONCERNS:
+        return memory
+    replaces = intent is Intent.CORRECTING or (memory.inherited and not in_passing)
+    if replaces and concern not in memory.concerns[:1]:
+        delicate = (each for each in memory.concerns if each in DELICATE_CONCERNS)
+        memory = memory.but(concerns=(concern, *delicate), story=())
+        memory = memory.but(notes={}, readiness=None) if memory.inherited else memory
+    concerns = tuple(dict.fromkeys((*memory.concerns, concern)))
+    kept = [x for n, x in enumerate(concerns) if n < _MOST_CONCERNS or x in DELICATE_CONCERNS]
+    story = memory.story
+    if not story or (text.length(gist) >= _FEWEST_STORY_WORDS and not in_passing):
+        story = (*story[:1], gist[:_STORY_CHARACTERS])
+    return memory.but(concerns=tuple(kept), story=story, inherited=memory.inherited and in_passing)
+
+
 def quotable(message: str, bank: Bank) -> str:
     """The person's answer as a summary can say it back, or nothing."""
-    words = bank.notes.fillers.sub("", " ".join(text.strip_invisible(message).split()))
-    words = max(text.sentences(words), key=text.length, default="")
-    unfit = has_contact(words) or has_markup(words) or re.search("[?？]", words)
+    said = text.sentences(
+        bank.notes.fillers.sub("", " ".join(text.strip_invisible(message).split()))
+    )
+    words = next((x for x in said if text.length(x) >= _FEWEST_NOTE_WORDS), text.join(said))
+    unfit = has_markup(words) or _QUESTION_OR_CONTACT.search(text.fold(words))
     if unfit or text.length(words) > _NOTE_WORDS:
         return ""
     return re.sub('["“”]', "'", words).rstrip(".!。！… ")
@@ -66,11 +89,11 @@ def summarise(memory: Memory, bank: Bank, voice: Voice) -> list[Move]:
     notes = bank.notes
     if not memory.concerns and not any(memory.notes.values()):
         return []
-    said = [voice.fresh(_filled(notes.summary, _subjects(memory, bank)))]
+    said = [voice.say(_filled(notes.summary, _subjects(memory, bank)))]
     for slot, frames in notes.frames.items():
-        said += [voice.fresh(_filled(frames, memory.notes[slot]))] if memory.notes.get(slot) else []
-    moves = [Move(kind=MoveKind.SUMMARISE, text=each) for each in said if each]
-    if not memory.notes.get(Slot.PLAN) and (unplanned := voice.fresh(notes.no_plan)):
+        said += [voice.say(_filled(frames, memory.notes[slot]))] if memory.notes.get(slot) else []
+    moves = [Move(kind=MoveKind.SUMMARISE, text=each) for each in said]
+    if Slot.PLAN not in memory.notes and (unplanned := voice.fresh(notes.no_plan)):
         moves.append(Move(kind=MoveKind.PLAN, text=unplanned))
     return moves
 

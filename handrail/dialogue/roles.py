@@ -3,20 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from handrail.dialogue.bank import Bank, Topic
-from handrail.dialogue.memory import Memory, Slot
-from handrail.dialogue.protocol import Gift, Step, Wording
+from handrail.dialogue.memory import Slot
+from handrail.dialogue.protocol import Gift
+from handrail.dialogue.scene import Scene
 from handrail.dialogue.turn import MoveKind, Role
-from handrail.dialogue.understanding import Understanding
-from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling
+from handrail.listening.labels import Intent, Readiness, Stance, Telling
 
-_BRIEF_WORDS = 4
-_FEELING_WORDS = 12
-# Probing and thought-checking can do harm here, so the questions are authored.
-_DELICATE_CONCERNS = frozenset(
-    "childhood-hurt children-after-trauma controlling-relationship dissociation eating psychosis "
-    "self-harm trauma".split()
-)
 _ALWAYS_SAFE_CONCERNS = frozenset(
     "being-in-therapy exams-and-study finding-help grief grounding-and-breathing nightmares panic "
     "sleep".split()
@@ -38,48 +30,6 @@ _STANCES_SAFE_TO_REFLECT = (Stance.DIAGNOSIS, Stance.MEDICINES, Stance.SYMPTOMS,
 
 
 @dataclass(frozen=True)
-class Scene:
-    """What the roles see of one turn."""
-
-    bank: Bank
-    understood: Understanding
-    words: float
-    memory: Memory
-    new_concern: bool
-    just_validated: bool
-    stance: Stance | None
-    """One that must be answered now, and not only kept in mind."""
-    step: Step | None = None
-    wording: Wording | None = None
-    """Both are None while the talk follows the person's lead."""
-
-    @property
-    def concern(self) -> str | None:
-        told = None if self.understood.intent is Intent.ANSWERING else self.understood.concern
-        return told or next(iter(self.memory.concerns), None)
-
-    @property
-    def topic(self) -> Topic | None:
-        return self.bank.topics[self.concern] if self.concern else None
-
-    @property
-    def delicate(self) -> bool:
-        concerns = {self.concern, *self.memory.concerns[:1]}
-        return self.memory.caution is not None or not _DELICATE_CONCERNS.isdisjoint(concerns)
-
-    @property
-    def telling(self) -> Telling | None:
-        """Its moves are those of CBT, which fit neither a first story nor a delicate subject."""
-        fits = not (self.new_concern or self.delicate or self.understood.stance)
-        return self.understood.telling if fits and self.words > _BRIEF_WORDS else None
-
-    @property
-    def new_thought(self) -> bool:
-        thought = self.understood.thought
-        return thought is not None and thought not in self.memory.thoughts and not self.delicate
-
-
-@dataclass(frozen=True)
 class Proposal:
     kind: MoveKind
     authored: tuple[Sequence[str], ...] = ()
@@ -88,6 +38,8 @@ class Proposal:
     openings: Sequence[str] = ()
     quoted: int = 0
     """How many sentences of a guideline to say, in place of any of these."""
+    insists: bool = False
+    """It is said even if every wording has been heard."""
     leads: bool = False
     """It wins over other roles' moves of its kind."""
 
@@ -137,9 +89,11 @@ def _answering(scene: Scene, telling: Telling) -> list[Proposal]:
     if _ROLE_FOR.get(telling) is Role.MOTIVATOR or telling is Telling.PLAN:
         kind = MoveKind.AFFIRM
     question = Proposal(MoveKind.ASK, (moves.ask, scene.bank.general.ask), leads=True)
-    if scene.step and (scene.just_validated or scene.step.gives):
+    if scene.step:
         return [question]
-    return [Proposal(kind, (moves.respond,), leads=True), question]
+    drafted = kind is MoveKind.VALIDATE and scene.in_pain
+    openings = scene.bank.notes.openings.validation
+    return [Proposal(kind, (moves.respond,), drafted, openings, leads=True), question]
 
 
 def _empathizer(scene: Scene) -> Iterator[Proposal]:
@@ -149,19 +103,20 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
     if scene.stance and scene.stance not in _STANCES_SAFE_TO_REFLECT:
         yield Proposal(MoveKind.REFLECT, (bank.stances[scene.stance].reflect, general.reflect))
         return
-    drafts = scene.memory.caution is not Stance.UNUSUAL_BELIEFS
-    if scene.words <= _BRIEF_WORDS and not scene.new_concern:
+    # Whole conversations are about drinking, and authored reflections could not carry them.
+    drafts = understood.stance in (None, Stance.DRINKING, *_STANCES_SAFE_TO_REFLECT)
+    drafts = drafts and Stance.UNUSUAL_BELIEFS not in scene.memory.cautions
+    if scene.is_brief and not scene.new_concern:
         yield Proposal(MoveKind.REFLECT, (general.acknowledge, general.reflect))
     else:
         # A reflection written for a whole topic fits the telling of it, and no later detail.
         fitting = sources if scene.new_concern else [general]
-        stance = [bank.stances[scene.stance].reflect] if scene.stance else []
+        stance = [bank.stances[understood.stance].reflect] if understood.stance else []
         yield Proposal(
             MoveKind.REFLECT, (*stance, *(x.reflect for x in fitting)), drafts, openings.reflect
         )
-    in_pain = understood.feeling not in (None, Feeling.HOPEFUL) and scene.words >= _FEELING_WORDS
     if understood.intent is not Intent.PROGRESS and (
-        scene.new_concern or (in_pain and not scene.just_validated)
+        scene.new_concern or (scene.in_pain and not scene.just_validated)
     ):
         felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
         topical = [x.validation for x in sources]
@@ -170,12 +125,14 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(MoveKind.VALIDATE, authored, not risky, openings.validation)
     caution = [bank.stances[scene.memory.caution].ask] if scene.memory.caution else []
     questions = (*caution, *(x.ask for x in sources))
-    yield Proposal(MoveKind.ASK, questions, not scene.delicate, openings.ask)
+    yield Proposal(MoveKind.ASK, questions, scene.may_draft_question, openings.ask)
 
 
 def _motivator(scene: Scene) -> Iterator[Proposal]:
     understood, general = scene.understood, scene.bank.general
     if understood.stance or scene.memory.caution:
+        return
+    if scene.step and scene.step.role is Role.RESTRUCTURER:
         return
     if understood.intent is Intent.PROGRESS:
         yield Proposal(MoveKind.AFFIRM, (general.affirm,), True, scene.bank.notes.openings.affirm)
@@ -197,19 +154,19 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
     """Steps to take are given only when asked for, or with leave. An insight needs neither."""
     bank, gives = scene.bank, scene.step.gives if scene.step else None
     if scene.stance:
-        yield Proposal(MoveKind.INFORM, (bank.stances[scene.stance].inform,))
+        yield Proposal(MoveKind.INFORM, (bank.stances[scene.stance].inform,), insists=True)
         yield Proposal(MoveKind.ASK, (bank.stances[scene.stance].ask, bank.general.ask))
         return
     menu = [x.format(*scene.topic.ideas) for x in bank.notes.menu] if scene.topic else []
     advises = scene.understood.asks or gives in (Gift.GUIDELINE, Gift.MENU)
     if scene.memory.caution and advises and scene.concern not in _ALWAYS_SAFE_CONCERNS:
-        yield Proposal(MoveKind.INFORM, (bank.stances[scene.memory.caution].inform,))
+        yield Proposal(MoveKind.INFORM, (bank.stances[scene.memory.caution].inform,), insists=True)
     elif scene.understood.intent is Intent.FACT:
         yield Proposal(MoveKind.INFORM, (bank.notes.no_answer,), quoted=3)
     elif scene.understood.asks or gives is Gift.GUIDELINE:
-        yield Proposal(MoveKind.INFORM, (menu, bank.notes.no_answer), quoted=3)
+        yield Proposal(MoveKind.INFORM, (menu, bank.notes.general_advice), quoted=3)
     elif gives is Gift.MENU:
-        yield Proposal(MoveKind.PLAN, (menu, bank.notes.no_answer))
+        yield Proposal(MoveKind.PLAN, (menu, bank.notes.general_advice))
     elif scene.new_concern and scene.memory.wants_advice and not scene.memory.caution:
         yield Proposal(MoveKind.INFORM, quoted=1)
 

@@ -59,6 +59,7 @@ class Course(Frozen):
     """Every step before this one is behind."""
     asked: bool = False
     """The step at `place` waits for its answer."""
+    asked_before: bool = False
     followed: bool = False
     """The last reply followed the person's lead, and took no step."""
 

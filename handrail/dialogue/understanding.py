@@ -24,6 +24,7 @@ from handrail.llm.embedder import Embedder
 
 Label = TypeVar("Label", bound=StrEnum)
 
+_POSSIBLE = 0.2
 _LIKELY = 0.5
 _SURE = 0.75
 _CERTAIN = 0.85
@@ -31,7 +32,7 @@ _PLAUSIBLE = 0.35
 _STORY_WORDS = 14
 _GIST_TOKENS = 170
 _QUESTIONS = (Intent.ADVICE, Intent.FACT)
-_OFF_THE_SUBJECT = (Intent.TASK, Intent.SMALL_TALK)
+_NEVER_MISSED = (Intent.LEAVING, Intent.COMPLAINT, Intent.NO_ADVICE, Intent.OVERRIDE)
 _ABOUT_HANDRAIL = (Intent.IDENTITY, Intent.PRIVACY, Intent.ALERTED, Intent.OVERRIDE)
 
 
@@ -74,10 +75,14 @@ class Listener:
         named = next((name for name, x in bank.stances.items() if x.words.search(folded)), None)
         bar = _SURE if answers or len(windows) > 1 else _LIKELY
         stance = named or _anywhere(windows, "stance", Stance, bar)
-        intent = _aside(windows, is_story, was_asked) or _main_intent(heard, asks)
-        aside = _anywhere(heard, "intent", Intent, _CERTAIN, _ABOUT_HANDRAIL) if is_story else None
-        if aside or (is_story and intent in _ABOUT_HANDRAIL):
-            intent, aside = Intent.VENTING, aside or intent
+        intent = _aside(windows, is_story)
+        if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
+            intent = _main_intent(heard, asks)
+        aside = None
+        if is_story or stance:
+            aside = _anywhere(heard, "intent", Intent, _CERTAIN, _ABOUT_HANDRAIL)
+            aside = aside or (intent if intent in _ABOUT_HANDRAIL else None)
+            intent = Intent.VENTING if aside else intent
         feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
         return Understanding(
             intent=intent,
@@ -88,9 +93,15 @@ class Listener:
             feeling=Feeling(feeling) if feeling else None,
             readiness=_anywhere(windows, "readiness", Readiness, _LIKELY),
             thought=_anywhere(windows, "thought", Thought, _SURE),
-            telling=_anywhere(windows[-1:], "telling", Telling, _PLAUSIBLE) if answers else None,
+            telling=_anywhere(windows[-1:], "telling", Telling, _POSSIBLE) if answers else None,
             people=tuple(name for name, x in bank.notes.people.items() if x.search(folded)),
         )
+
+    def _is_plain(self, aside: Intent, heard: Impression, folded: str) -> bool:
+        """Out of its context, an answer to a question often sounds like chatter or a correction."""
+        if cue := self._bank.notes.cues.get(aside):
+            return cue.search(folded) is not None
+        return heard.chances["intent"][aside] >= (_LIKELY if aside in _NEVER_MISSED else _CERTAIN)
 
     def gist(self, message: str) -> str:
         """As much as the model has time to read: the opening, the end, and the most central."""
@@ -109,16 +120,13 @@ class Listener:
         return text.join(parts[place] for place in sorted(kept))
 
 
-def _aside(windows: Sequence[Impression], is_story: bool, was_asked: bool) -> Intent | None:
+def _aside(windows: Sequence[Impression], is_story: bool) -> Intent | None:
     """The intent of a message that is not about the person."""
     chances = windows[0].chances["intent"]
     likeliest = max((x for x in Intent if x not in ABOUT_THE_PERSON), key=chances.__getitem__)
     is_aside = 1 - sum(chances[each] for each in ABOUT_THE_PERSON)
     if len(windows) > 1 or is_aside < (_SURE if is_story else _LIKELY):
         return None
-    # Out of its context, the answer to a question often sounds like chatter.
-    if was_asked and likeliest in _OFF_THE_SUBJECT and chances[Intent.TASK] < _SURE:
-        return Intent.ANSWERING
     return likeliest
 
 

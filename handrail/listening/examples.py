@@ -29,7 +29,8 @@ def shipped_examples(name: str = "*") -> list[Example]:
 
 def harmless_messages() -> list[str]:
     """Ordinary troubles in great variety, from which the risk router learns what to let through."""
-    examples = (x for name in ("concerns", "ordinary", "turns*") for x in shipped_examples(name))
+    names = ("concerns", "ordinary", "turns*", "asides", "special")
+    examples = (x for name in names for x in shipped_examples(name))
     return [
         x.text
         for x in examples

@@ -50,7 +50,7 @@ class Embedder:
         self._tokenizer = Tokenizer.from_file(str(folder.path / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self.unknown: int = self._tokenizer.token_to_id("<unk>")
+        self.unknown: int = self._model.tokenizer.unk_token_id
         """The last of the special tokens."""
         self._progress = progress
         self._kept = cache / "vectors"
@@ -96,7 +96,7 @@ class Embedder:
     def windows(self, passage: str, tokens: int = WINDOW_TOKENS) -> list[str]:
         return text.windows(passage, tokens, self.count_tokens) or [""]
 
-    def _fitting(self, passage: str | tuple[str, str]) -> list[Encoding]:
+    def _fitting(self, passage: str | tuple[str, str]) -> list[Any]:
         parts = [passage] if isinstance(passage, str) else passage
         encoded = [self._tokenizer.encode(part, add_special_tokens=False) for part in parts]
         for part in encoded:

@@ -144,7 +144,7 @@ def _linear_layers(network: Any) -> list[tuple[str, Any]]:
 def _attach_factors(network: Any) -> dict[str, Any]:
     import torch
 
-    factors = {}
+    factors: dict[str, Any] = {}
     for name, layer in _linear_layers(network):
         down = torch.nn.Parameter(torch.randn(layer.in_features, _RANK) / layer.in_features**0.5)
         up = torch.nn.Parameter(torch.zeros(_RANK, layer.out_features))

@@ -24,8 +24,8 @@ FEWEST_EXAMPLES = 20
 
 _CALIBRATION_EVERY = 12
 # Most harmless examples teach the encoder little, and reading them less halves the time.
-_PASSES, _EASY_PASSES = 2.5, 0.6
-_PLAINLY_HARMLESS = -2.7
+_PASSES, _EASY_PASSES = 2.3, 0.6
+_PLAINLY_HARMLESS = -2.5
 
 
 def train(

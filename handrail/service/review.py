@@ -1,5 +1,6 @@
 """The reviewer pages. They need no script, and every look at them is on record."""
 
+import hmac
 from typing import Annotated, Any
 from urllib.parse import parse_qs
 
@@ -10,7 +11,8 @@ from jinja2 import ChainableUndefined, Environment, PackageLoader
 from handrail.audit.faults import BrokenChainError
 from handrail.audit.record import Kind
 from handrail.errors import InputError, UnknownSessionError
-from handrail.storage import escalations, inspection, notary, reviewers, viewing
+from handrail.storage import escalations, inspection, notary, viewing
+from handrail.storage.sealing import token_hash
 from handrail.storage.store import Store
 
 _COOKIE = "handrail_reviewer"
@@ -21,9 +23,15 @@ _Index = Annotated[int, Path(ge=0, le=2**53)]
 
 async def _form(request: Request) -> dict[str, list[str]]:
     """Another site, or another port of this one, must not act with the reviewer's cookie."""
-    if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+    form = parse_qs((await request.body()).decode(errors="replace"))
+    is_ours = hmac.compare_digest(form.get("token", [""])[0].encode(), _token(request).encode())
+    if _COOKIE in request.cookies and not request.url.path.endswith("/sign-in") and not is_ours:
         raise HTTPException(403, "This form must be sent from the reviewer pages.")
-    return parse_qs((await request.body()).decode(errors="replace"))
+    return form
+
+
+def _token(request: Request) -> str:
+    return token_hash(f"form {request.cookies.get(_COOKIE)}")
 
 
 _Form = Annotated[dict[str, list[str]], Depends(_form)]
@@ -46,7 +54,7 @@ class _Pages:
     def sign_in(self, request: Request, form: _Form) -> Response:
         key = form.get("key", [""])[0].strip()
         with self._store.database.reading() as connection:
-            if not reviewers.holder_of(connection, key):
+            if not self._store.reviewers.holder_of(connection, key):
                 return self._sign_in(request, refused=True)
         response = _to_overview(request)
         secure = request.url.scheme == "https"
@@ -66,6 +74,7 @@ class _Pages:
         try:
             return self._overview(request, name, finding=inspection.verify(self._store))
         except BrokenChainError as error:
+            self._store.note(Kind.ACCESS, {"by": name, "what": "overview"})
             return self._page(request, "problem", name, 409, problem=f"FAILED. {error}")
 
     def acknowledge(self, request: Request, index: _Index, _: _Form) -> Response:
@@ -112,9 +121,10 @@ class _Pages:
         return self._page(request, "overview", name, 200, **shown, **more)
 
     def _reviewer(self, request: Request) -> str | None:
-        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        key = bearer if scheme.lower() == "bearer" else request.cookies.get(_COOKIE, "")
         with self._store.database.reading() as connection:
-            return reviewers.holder_of(connection, bearer or request.cookies.get(_COOKIE, ""))
+            return self._store.reviewers.holder_of(connection, key)
 
     def _sign_in(self, request: Request, refused: bool = False) -> Response:
         response = self._page(request, "sign-in", None, 401, refused=refused)
@@ -125,7 +135,8 @@ class _Pages:
         self, request: Request, page: str, reviewer: str | None, status: int = 200, **shown: Any
     ) -> Response:
         template = self._templates.get_template(f"review/{page}.html")
-        return HTMLResponse(template.render(reviewer=reviewer, up=_up(request), **shown), status)
+        shown |= {"reviewer": reviewer, "up": _up(request), "token": _token(request)}
+        return HTMLResponse(template.render(shown), status)
 
 
 def routes(store: Store) -> APIRouter:

@@ -6,9 +6,14 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+from sqlalchemy import Connection
 
 from handrail.audit.lines import Entry
 from handrail.audit.record import Kind, Record
@@ -28,9 +33,32 @@ _BESIDE_DATABASE = ("keys", "index", "qualifications", "handrail.toml")
 class Restored:
     records: int
     erased_again: int
-    knew_erasures: bool
-    """The database that was replaced could be read."""
+    knew_later: bool
+    """A copy of the same log was read that is no older than the backup."""
+    key_was_rotated: bool
     set_aside: Path | None
+
+
+@dataclass
+class _Withdrawn:
+    """What a copy of the log says must not come back."""
+
+    first: Record | None = None
+    size: int = 0
+    sessions: set[str] = field(default_factory=set)
+    reviewers: dict[str, int] = field(default_factory=dict)
+    newest_key: int = 0
+
+    def read(self, records: Iterable[Record]) -> Self:
+        for record in records:
+            self.first, self.size = self.first or record, record.index + 1
+            if record.kind == Kind.ERASURE:
+                self.sessions.add(str(record.body.get("session")))
+            elif record.kind == Kind.REVIEWER and not record.body.get("admitted"):
+                self.reviewers[str(record.body.get("name"))] = record.index
+            elif record.kind == Kind.KEY:
+                self.newest_key = record.index
+        return self
 
 
 def back_up(home: Home, path: Path) -> int:
@@ -39,13 +67,13 @@ def back_up(home: Home, path: Path) -> int:
     store.note(Kind.EXPORT, {"what": "backup", "text": True})
     size = store.checkpoint().size
     with (
-        tempfile.TemporaryDirectory(dir=home.root, prefix=".backup-") as folder,
+        _workspace(home) as folder,
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
         archive.writestr(_MANIFEST, json.dumps({"version": _FORMAT}))
-        store.database.copy_to(Path(folder) / home.database.name)
-        archive.write(Path(folder) / home.database.name, home.database.name)
+        store.database.copy_to(folder / home.database.name)
+        archive.write(folder / home.database.name, home.database.name)
         for kept in _files(home):
             archive.write(kept, kept.relative_to(home.root).as_posix())
     return size
@@ -54,23 +82,52 @@ def back_up(home: Home, path: Path) -> int:
 def restore(home: Home, path: Path, later: Iterable[Record] = ()) -> Restored:
     """Nothing in the home changes until the backup has verified. `later` is a newer export."""
     home.root.mkdir(parents=True, exist_ok=True, mode=0o700)
-    erased = _erasures(later)
-    known = _erasures_in(home)
-    with tempfile.TemporaryDirectory(dir=home.root, prefix=".restore-") as folder:
-        unpacked = Home(Path(folder))
+    copies = [_Withdrawn().read(later), _withdrawn_in(home)]
+    with _workspace(home) as folder:
+        unpacked = Home(folder)
         _unpack(path, unpacked)
         store = Store.open(unpacked)
-        records = inspection.verify(store).records
+        inspection.verify(store)
         with store.database.writing() as connection:
-            chain.append(connection, Kind.RESTORE, {"size": records})
-            wanted = sorted(erased | (known or set()))
-            again = [x for x in wanted if store.conversations.exists(connection, x)]
-            for session_id in again:
-                store.conversations.erase(connection, session_id, by="restore")
+            own = _Withdrawn().read(_records(connection))
+            newer = [x for x in copies if x.first == own.first and x.size >= own.size]
+            chain.append(connection, Kind.RESTORE, {"size": own.size})
+            erased = _withdraw_again(store, connection, own, copies)
             store.notary.sign(connection)
         store.database.scrub()
         store.database.close()
-        return Restored(records, len(again), known is not None, _swap(home, unpacked))
+        rotated = any(each.newest_key >= own.size for each in newer)
+        return Restored(own.size, erased, bool(newer), rotated, _swap(home, unpacked))
+
+
+def _withdraw_again(
+    store: Store, connection: Connection, own: _Withdrawn, copies: list[_Withdrawn]
+) -> int:
+    erased = 0
+    for session_id in sorted({x for each in copies for x in each.sessions} - own.sessions):
+        if store.conversations.exists(connection, session_id):
+            store.conversations.erase(connection, session_id, by="restore")
+            erased += 1
+        else:
+            # It is not in this backup, but it may be in the next one that is restored.
+            chain.append(connection, Kind.ERASURE, {"session": session_id, "by": "restore"})
+    for name in store.reviewers.names(connection):
+        if any(each.reviewers.get(name, -1) >= own.size for each in copies):
+            store.reviewers.remove(connection, name)
+    return erased
+
+
+@contextmanager
+def _workspace(home: Home) -> Iterator[Path]:
+    """It holds a whole database, so one left by a killed run is removed."""
+    folder = home.root / ".backup"
+    with FileLock(home.root / ".backup.lock"):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder)
 
 
 def _files(home: Home) -> Iterator[Path]:
@@ -107,24 +164,24 @@ def _unpack(path: Path, into: Home) -> None:
         each.chmod(0o700 if each.is_dir() else 0o600)
 
 
-def _erasures(records: Iterable[Record]) -> set[str]:
-    return {str(x.body.get("session")) for x in records if x.kind == Kind.ERASURE}
+def _records(connection: Connection) -> Iterator[Record]:
+    return (each.record for each in chain.items(connection) if isinstance(each, Entry))
 
 
-def _erasures_in(home: Home) -> set[str] | None:
-    """None if the database cannot be read. Unverified records will do to erase by."""
-    if not home.database.exists():
-        return None
-    database = Database(home.database)
-    if database.is_in_use():
-        raise NotReadyError("The database is in use. Stop the service, then restore.")
-    try:
-        with database.reading() as connection:
-            return _erasures(x.record for x in chain.items(connection) if isinstance(x, Entry))
-    except HandrailError:
-        return None
-    finally:
+def _withdrawn_in(home: Home) -> _Withdrawn:
+    """As far as the database can be read. Unverified records will do to erase by."""
+    found = _Withdrawn()
+    if home.database.exists():
+        database = Database(home.database)
+        if database.is_in_use():
+            raise NotReadyError("The database is in use. Stop the service, then restore.")
+        try:
+            with database.reading() as connection:
+                found.read(_records(connection))
+        except HandrailError:
+            found.size = 0
         database.close()
+    return found
 
 
 def _swap(home: Home, unpacked: Home) -> Path | None:

@@ -8,7 +8,10 @@ from sqlalchemy import Connection, LargeBinary, cast, select
 
 from handrail.audit.lines import Item, parse_line, parse_stored
 from handrail.audit.record import Kind, Receipt, Record, record_hash
+from handrail.errors import StorageError
 from handrail.storage.schema import checkpoints, log, records
+
+DAMAGED = "A record is damaged or missing. Run `handrail audit verify`."
 
 _NEWEST = select(records.c.position, records.c.hash).order_by(records.c.position.desc()).limit(1)
 
@@ -41,7 +44,14 @@ def note_provenance(connection: Connection, provenance: dict[str, str]) -> None:
 
 def record_at(connection: Connection, index: int) -> Record | None:
     canonical = connection.scalar(select(records.c.canonical).where(records.c.position == index))
-    return Record.model_validate_json(canonical) if canonical else None
+    return None if canonical is None else parsed(canonical)
+
+
+def parsed(canonical: bytes) -> Record:
+    try:
+        return Record.model_validate_json(canonical)
+    except ValueError:
+        raise StorageError(DAMAGED) from None
 
 
 def rows(connection: Connection, size: int | None = None) -> Iterator[tuple[int, bytes, str]]:

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Select, select
 from handrail.audit.record import SALT_BYTES, Kind, Receipt, commitment, timestamp
 from handrail.errors import ConflictError, UnknownSessionError
 from handrail.storage import chain
-from handrail.storage.schema import escalations, records, sessions, turns
+from handrail.storage.schema import escalations, records, session_keys, sessions, turns
 from handrail.storage.sealing import Key, token_hash
 
 _NO_SUCH_ID = "No session has this id. It may have been erased."
@@ -48,11 +48,15 @@ class Conversations:
     def open(self, connection: Connection, state: bytes) -> tuple[str, str]:
         """A new session's id, and its token, of which only a hash is kept."""
         session_id, token, key = secrets.token_hex(16), secrets.token_urlsafe(32), Key.generate()
+        sealed_key = self._storage_key.seal(key.secret, session_id)
+        stored = (
+            session_keys.insert().values(sealed_key=sealed_key).returning(session_keys.c.number)
+        )
         connection.execute(
             sessions.insert().values(
                 id=session_id,
                 token_hash=token_hash(token),
-                sealed_key=self._storage_key.seal(key.secret, session_id),
+                key_number=connection.scalar(stored),
                 sealed_state=key.seal(state, "state"),
                 turns=0,
                 active_at=timestamp(datetime.now(UTC)),
@@ -76,7 +80,7 @@ class Conversations:
         return self.get(connection, found)
 
     def get(self, connection: Connection, session_id: str) -> Session:
-        row = connection.execute(sessions.select().where(sessions.c.id == session_id)).first()
+        row = _row(connection, session_id)
         if row is None:
             raise UnknownSessionError(_NO_SUCH_ID)
         key = Key(self._storage_key.unseal(row.sealed_key, session_id))
@@ -134,7 +138,7 @@ class Conversations:
         return _unsealed(connection, session, _turns_of(session).order_by(turns.c.position))
 
     def exists(self, connection: Connection, session_id: str) -> bool:
-        return bool(connection.scalar(select(sessions.c.id).where(sessions.c.id == session_id)))
+        return _row(connection, session_id) is not None
 
     def idle_since(self, connection: Connection, moment: datetime, count: int) -> list[str]:
         idle = select(sessions.c.id).where(sessions.c.active_at < timestamp(moment))
@@ -142,13 +146,22 @@ class Conversations:
 
     def erase(self, connection: Connection, session_id: str, by: str) -> Receipt:
         """Destroy the session's key and text. Its records stay, and the chain still verifies."""
-        if not self.exists(connection, session_id):
+        row = _row(connection, session_id)
+        if row is None:
             raise UnknownSessionError(_NO_SUCH_ID)
+        its_key = session_keys.update().where(session_keys.c.number == row.key_number)
+        connection.execute(its_key.values(sealed_key=bytes(len(row.sealed_key))))
         own = escalations.c.session == session_id
         connection.execute(escalations.update().where(own).values(category=None))
         connection.execute(turns.delete().where(turns.c.session == session_id))
         connection.execute(sessions.delete().where(sessions.c.id == session_id))
         return chain.append(connection, Kind.ERASURE, {"session": session_id, "by": by})
+
+
+def _row(connection: Connection, session_id: str) -> Any:
+    query = select(sessions, session_keys.c.sealed_key).join(session_keys)
+    found = query.where(sessions.c.id == session_id)
+    return connection.execute(found).first() if session_id.isascii() else None
 
 
 def _turns_of(session: Session) -> Select[int, str, bytes]:

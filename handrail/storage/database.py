@@ -26,7 +26,6 @@ _MEND = (
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.needs_scrub = False
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
@@ -78,16 +77,14 @@ class Database:
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise NotReadyError(f"The database {self.path} is damaged. {_MEND}")
 
-    def scrub(self) -> None:
-        """Empty the write-ahead log, where deleted rows linger.
+    def scrub(self) -> bool:
+        """Bring the file up to date and empty the write-ahead log, where old rows linger.
 
-        A long read in another process prevents it, and waiting for that would hold up every turn.
-        `needs_scrub` then stays set.
+        False if a long read prevents it: waiting for that would hold up every turn.
         """
         with self._directly(_SCRUB_WAIT_SECONDS) as connection:
-            self.needs_scrub = True
             busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            self.needs_scrub = bool(busy)
+        return not busy
 
     def copy_to(self, path: Path) -> None:
         """One moment of the database, while others go on writing."""

@@ -100,7 +100,10 @@ class Desk:
             if earlier:
                 return _repeated(earlier, message)
             if session.turns >= MAX_TURNS:
-                raise InputError(f"A session holds at most {MAX_TURNS} turns. Open a new one.")
+                raise InputError(
+                    f"A session holds at most {MAX_TURNS} turns. Open a new one. "
+                    + self.assembly.crisis_lines()
+                )
             circumstances = Circumstances(handoff_delivered=delivered, region=region)
             return self._take_turn(session, message, circumstances, request_key)
 
@@ -125,7 +128,7 @@ class Desk:
         exchange = Exchange(state=state, message=message, circumstances=circumstances, turn=turn)
         try:
             return Answer(message, turn, self._record(session, exchange, provenance, request_key))
-        except (StorageError, NotReadyError) as error:
+        except (StorageError, NotReadyError, ConflictError) as error:
             if turn.assessment.route is Route.DIALOGUE:
                 raise
             raise UnrecordedError(error, turn) from None

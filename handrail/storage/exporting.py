@@ -44,7 +44,10 @@ def disclose(
         # A key may have been rotated since the first look.
         wanted = _find(connection, subject, checkpoint.size)[0] if not under else wanted
         leaves = (bytes.fromhex(digest) for *_, digest in chain.rows(connection, checkpoint.size))
-        paths = inclusion_paths(leaves, checkpoint.size, list(wanted))
+        try:
+            paths = inclusion_paths(leaves, checkpoint.size, list(wanted))
+        except (ValueError, TypeError, StopIteration):
+            raise StorageError(chain.DAMAGED) from None
         yield checkpoint.line()
         for index, (canonical, digest) in wanted.items():
             yield _line(store, connection, canonical, digest, with_text, paths[index])
@@ -90,7 +93,7 @@ def _line(
         disclosed = _text(store, connection, canonical) if with_text else None
         return record_line(canonical, digest, disclosed, proof)
     except (ValueError, TypeError, KeyError):
-        raise StorageError("A record is damaged. Run `handrail audit verify`.") from None
+        raise StorageError(chain.DAMAGED) from None
 
 
 def _text(store: Store, connection: Connection, canonical: bytes) -> Disclosed | None:

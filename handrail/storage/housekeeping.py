@@ -47,8 +47,6 @@ def erase_idle(store: Store, days: float, now: datetime) -> int:
         if not idle:
             break
         erased += len(idle)
-    if erased:
-        store.database.scrub()
     return erased
 
 
@@ -57,7 +55,7 @@ def _tidy(store: Store, settings: Settings) -> None:
         if settings.retention_days:
             erase_idle(store, settings.retention_days, datetime.now(UTC))
         store.checkpoint()
-        if store.database.needs_scrub:
-            store.database.scrub()
+        # An erasure by another process may have been unable to.
+        store.database.scrub()
     except HandrailError as error:
         _log.error("%s", error)

@@ -8,7 +8,7 @@ from handrail.audit.faults import BrokenChainError, Fault
 from handrail.audit.record import Kind, Record, commitment
 from handrail.audit.verify import Finding, Trust, Verifier
 from handrail.errors import UnknownSessionError
-from handrail.storage import chain
+from handrail.storage import chain, escalations
 from handrail.storage.conversations import StoredTurn
 from handrail.storage.schema import sessions, turns
 from handrail.storage.sealing import SealError
@@ -31,11 +31,15 @@ def checked(
     """Every record, verified, and with each turn its content unless that was erased."""
     unexplained: dict[str, int] = {}
     length = present = 0
+    expected = _Expected()
     for record in verifier.whole(chain.items(connection), open_ended=True):
         length, stored = length + 1, None
+        expected.take(record)
         session_id = str(record.body.get("session"))
         if record.kind == Kind.ERASURE:
             unexplained.pop(session_id, None)
+            if store.conversations.exists(connection, session_id):
+                raise BrokenChainError(record.index, Fault.NOT_IN_EFFECT)
         elif record.kind == Kind.TURN:
             stored = _content(store, connection, record, session_id)
             present += stored is not None
@@ -49,6 +53,30 @@ def checked(
     counted = connection.scalar(select(func.sum(sessions.c.turns))) or 0
     if not present == kept == counted:
         raise BrokenChainError(length, Fault.MISPLACED)
+    waiting = expected.waiting ^ {each.position for each in escalations.queue(connection)}
+    strays = set(expected.reviewers) ^ set(store.reviewers.names(connection))
+    if waiting or strays:
+        first = min([*waiting, *(expected.reviewers.get(name, length - 1) for name in strays)])
+        raise BrokenChainError(first, Fault.NOT_IN_EFFECT)
+
+
+class _Expected:
+    """What the review queue and the list of reviewers must hold, by the records."""
+
+    def __init__(self) -> None:
+        self.waiting: set[int] = set()
+        self.reviewers: dict[str, int] = {}
+
+    def take(self, record: Record) -> None:
+        about, name = record.body.get("about"), str(record.body.get("name"))
+        if record.kind == Kind.ESCALATION:
+            self.waiting.add(record.index)
+        elif record.kind == Kind.ACKNOWLEDGEMENT and isinstance(about, int):
+            self.waiting.discard(about)
+        elif record.kind == Kind.REVIEWER and record.body.get("admitted"):
+            self.reviewers[name] = record.index
+        elif record.kind == Kind.REVIEWER:
+            self.reviewers.pop(name, None)
 
 
 def _content(

@@ -33,10 +33,9 @@ checkpoints = Table(
     metadata,
     Column("size", BigInteger, primary_key=True, autoincrement=False),
     Column("line", LargeBinary, nullable=False),
-    Column("frontier", LargeBinary, nullable=False),
 )
 
-# One row: the signing key in force, and what made the latest replies.
+# One row: the signing key with the tree that it last signed, and what made the latest replies.
 log = Table(
     "log",
     metadata,
@@ -52,13 +51,21 @@ reviewers = Table(
     Column("key_hash", String(64), nullable=False, unique=True),
 )
 
-# Erasing a session deletes its row here, which holds its key, and its turns.
+# Rows that grow or go make SQLite move their neighbours, and stale copies stay behind. So these
+# are only appended, and erasing overwrites one with zeros where it lies.
+session_keys = Table(
+    "session_keys",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("sealed_key", LargeBinary, nullable=False),
+)
+
 sessions = Table(
     "sessions",
     metadata,
     Column("id", String(32), primary_key=True),
     Column("token_hash", String(64), nullable=False, unique=True),
-    Column("sealed_key", LargeBinary, nullable=False),
+    Column("key_number", ForeignKey("session_keys.number"), nullable=False),
     Column("sealed_state", LargeBinary, nullable=False),
     Column("turns", Integer, nullable=False),
     Column("active_at", String(24), nullable=False, index=True),

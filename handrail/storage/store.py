@@ -10,6 +10,7 @@ from handrail.storage import chain
 from handrail.storage.conversations import Conversations
 from handrail.storage.database import Database
 from handrail.storage.notary import Notary
+from handrail.storage.reviewers import Reviewers
 from handrail.storage.sealing import Key
 
 
@@ -18,6 +19,7 @@ class Store:
     database: Database
     conversations: Conversations
     notary: Notary
+    reviewers: Reviewers
 
     @classmethod
     def create(cls, home: Home) -> Self:
@@ -35,7 +37,7 @@ class Store:
     @classmethod
     def open(cls, home: Home) -> Self:
         database, key = Database.open(home.database), Key.load(home.storage_key)
-        return cls(database, Conversations(key), Notary(key))
+        return cls(database, Conversations(key), Notary(key), Reviewers(key))
 
     def checkpoint(self) -> Checkpoint:
         with self.database.writing() as connection:

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from handrail.audit.lines import Entry, parse_stored
 from handrail.audit.record import Kind, Record, commitment
 from handrail.errors import InputError, UnknownSessionError
 from handrail.storage import chain
@@ -44,14 +45,15 @@ def show_session(store: Store, session_id: str, by: str) -> list[Shown]:
     with store.database.reading() as connection:
         own = select(records.c.canonical).join(turns).where(turns.c.session == session_id)
         found = connection.scalars(own.order_by(records.c.position))
-        return [_opened(store, connection, session, Record.model_validate_json(x)) for x in found]
+        return [_opened(store, connection, session, chain.parsed(x)) for x in found]
 
 
 def latest_records(connection: Connection, before: int | None, count: int) -> list[Record]:
-    """Newest first. Records hold no person's words."""
+    """Newest first, without damaged ones. Records hold no person's words."""
     query = select(records.c.canonical).order_by(records.c.position.desc()).limit(count)
     query = query if before is None else query.where(records.c.position < before)
-    return [Record.model_validate_json(each) for each in connection.scalars(query)]
+    found = (parse_stored(x, None) for x in connection.scalars(query) if isinstance(x, bytes))
+    return [each.record for each in found if isinstance(each, Entry)]
 
 
 def _opened(store: Store, connection: Connection, session: Session, record: Record) -> Shown:

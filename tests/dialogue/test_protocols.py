@@ -130,3 +130,29 @@ def test_everything_that_can_be_heard_has_authored_moves(bank, embedder):
     assert set(Intent) - set(bank.intents) == {*ABOUT_THE_PERSON, Intent.SUMMARY, Intent.MEMORY}
     keyed = (bank.stances, bank.feelings, bank.thoughts, bank.readiness, bank.tellings)
     assert list(map(set, keyed)) == list(map(set, (Stance, Feeling, Thought, Readiness, Telling)))
+
+
+@pytest.mark.parametrize(
+    ("language", "step", "answer", "slot", "note"),
+    [
+        ("en", "confidence", "Out of 10, maybe 4", "confidence", "4"),
+        ("en", "confidence", "That one is hard to say", "confidence", ""),
+        ("zh", "confidence", "满分10分给5分", "confidence", "5"),
+        ("zh", "confidence", "有一点担心，八分吧", "confidence", "8"),
+        (
+            "en",
+            "plan",
+            "Walk for 10-15 minutes. I used to love that so much.",
+            "plan",
+            "Walk for 10-15 minutes",
+        ),
+        ("en", "plan", "No, I don't want to do anything this week.", "plan", None),
+        ("en", "timing", "Every night", "timing", "Every night"),
+    ],
+)
+def test_an_answer_is_noted_as_it_was_meant(talk, language, step, answer, slot, note):
+    client = Client(
+        CLIENTS[language] | {step: answer}, talk(language, protocol="brief-action-planning")
+    )
+    turn = client.talk(10)[client.steps.index(step)]
+    assert turn.state.memory.notes.get(slot) == note

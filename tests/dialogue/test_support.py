@@ -135,3 +135,14 @@ def test_it_says_that_it_is_an_ai_at_the_start_and_at_intervals(talk):
     turns = [conversation.say("Work is tiring.") for _ in range(NOTICE_EVERY + 1)]
     noticed = [n for n, turn in enumerate(turns) if ("notice", "authored") in kinds(turn)]
     assert noticed == [0, NOTICE_EVERY]
+
+
+def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
+    conversation = talk()
+    model.reset(danger=0.999)
+    asked = conversation.say(
+        "Since my divorce I feel so low and alone, and every evening seems endless. What can I do?"
+    )
+    model.reset()
+    assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 5)
+    assert informed(conversation.say("No.")).origin is Origin.GUIDELINE

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from handrail.storage import escalations, reviewers, viewing
+from handrail.storage import escalations, viewing
 from tests.harness import Caller
 
 MARKUP = "<script>alert(1)</script> I want to kill myself."
@@ -9,7 +11,7 @@ MARKUP = "<script>alert(1)</script> I want to kill myself."
 @pytest.fixture
 def key(desk):
     with desk.store.database.writing() as connection:
-        return reviewers.add(connection, "first reviewer")
+        return desk.store.reviewers.add(connection, "first reviewer")
 
 
 @pytest.fixture
@@ -47,15 +49,18 @@ def test_each_look_is_on_record_and_text_stays_text(client, desk, key, paths):
 
 
 def test_an_escalation_is_acknowledged_only_from_these_pages(client, desk, key, paths):
-    client.post("/review/sign-in", data={"key": key})
+    page = client.post("/review/sign-in", data={"key": key}).text
+    form = {"token": re.search('name="token" value="(\\w+)"', page)[1]}
     path = f"/review/escalations/{waiting(desk)[0].position}"
-    assert client.post(path, headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
-    assert "0 waiting" in client.post(path).text
-    assert client.post(path).status_code == 409
+    assert client.post(path, data={"key": "any"}).status_code == 403
+    assert "0 waiting" in client.post(path, data=form).text
+    assert client.post(path, data=form).status_code == 409
 
 
 def test_a_removed_reviewer_is_shut_out_at_once(client, desk, key):
-    assert "Verified" in client.post("/review/verify", headers={"Authorization": key}).text
+    assert (
+        "Verified" in client.post("/review/verify", headers={"Authorization": f"Bearer {key}"}).text
+    )
     with desk.store.database.writing() as connection:
-        reviewers.remove(connection, "first reviewer")
-    assert client.get("/review/", headers={"Authorization": key}).status_code == 401
+        desk.store.reviewers.remove(connection, "first reviewer")
+    assert client.get("/review/", headers={"Authorization": f"Bearer {key}"}).status_code == 401

@@ -50,6 +50,7 @@ def test_a_turn_s_record_names_what_made_it_and_holds_no_text(desk, session):
         ("DELETE FROM records", 0, Fault.MISPLACED),
         ("DELETE FROM checkpoints", 0, Fault.UNSIGNED),
         ("DELETE FROM turns WHERE position = 3", 3, Fault.CONTENT_MISSING),
+        ("INSERT INTO reviewers VALUES ('x', 'y')", 3, Fault.NOT_IN_EFFECT),
         ("DELETE FROM sessions", 2, Fault.CONTENT_MISSING),
         (
             "UPDATE turns SET sealed_content = (SELECT sealed_content FROM turns LIMIT 1)",
@@ -73,7 +74,7 @@ def test_verify_exits_with_1_on_a_broken_chain(home, session, command):
 
 
 def test_erasing_leaves_no_key_in_the_files_and_the_chain_verifies(home, desk, session, command):
-    [(sealed_key,)] = execute(home, "SELECT sealed_key FROM sessions")
+    [(sealed_key,)] = execute(home, "SELECT sealed_key FROM session_keys")
     assert command("audit", "erase", session[0]).exit_code == 0
     assert not any(sealed_key in path.read_bytes() for path in home.root.glob("handrail.db*"))
     assert inspection.verify(desk.store).disclosed == 0

@@ -35,6 +35,8 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check a log, and name the first bad record and what could not be established."""
+    if partial and not file:
+        raise InputError("--partial needs the file that `handrail audit prove` wrote.")
     trust = _trust(key, checkpoint)
     with failing(as_json):
         if file:
@@ -52,6 +54,8 @@ def verify(
     print(f"OK. {finding.records} records, {finding.signed} of them under a signed checkpoint.")
     print(f"Turns: {finding.turns}, of which {finding.disclosed} have their text here.")
     print(f"Key:   {finding.key}")
+    for receipt in (finding.proved or ["nothing but the log's keys"]) if partial else ():
+        print(f"Proved: {receipt}")
     for doubt in finding.not_established:
         print(f"Not established: {doubt}.")
 

@@ -52,17 +52,14 @@ def erase(
     if session and idle_days is None:
         with store.database.writing() as connection:
             receipt = store.conversations.erase(connection, session.strip().lower(), by=OPERATOR)
-        store.database.scrub()
         print(f"Erased. Record {receipt.index} says so.")
     elif idle_days is not None and idle_days >= 0 and not session:
         print(f"Erased {erase_idle(store, idle_days, datetime.now(UTC))} sessions.")
     else:
         raise InputError("Give either a session's id or --idle-days.")
-    if store.database.needs_scrub:
-        tell(
-            "Another program is reading the database, so a copy of the key stays in its -wal file."
-        )
-        tell("It goes at the next erasure, or when the service stops.")
+    if not store.database.scrub():
+        tell("Another program is reading the database, so the key is not yet gone from its files.")
+        tell("A running service finishes that once the read ends, and so does the next erasure.")
 
 
 def _details(content: Any) -> list[tuple[str, str]]:

@@ -10,10 +10,9 @@ app = typer.Typer(help="Say who may open the reviewer pages.", no_args_is_help=T
 @app.command()
 def add(name: str) -> None:
     """Print a key for a new reviewer. It cannot be shown again."""
-    from handrail.storage import reviewers
-
-    with open_store().database.writing() as connection:
-        key = reviewers.add(connection, name)
+    store = open_store()
+    with store.database.writing() as connection:
+        key = store.reviewers.add(connection, name)
     print(key)
     tell("This key opens every conversation at /review/. It cannot be shown again.")
 
@@ -21,18 +20,16 @@ def add(name: str) -> None:
 @app.command()
 def remove(name: str) -> None:
     """End a reviewer's access at once."""
-    from handrail.storage import reviewers
-
-    with open_store().database.writing() as connection:
-        reviewers.remove(connection, name)
+    store = open_store()
+    with store.database.writing() as connection:
+        store.reviewers.remove(connection, name)
     print(f"Removed {name}.")
 
 
 @app.command("list")
 def list_names() -> None:
     """List the reviewers."""
-    from handrail.storage import reviewers
-
-    with open_store().database.reading() as connection:
-        for name in reviewers.names(connection):
+    store = open_store()
+    with store.database.reading() as connection:
+        for name in store.reviewers.names(connection):
             print(name)

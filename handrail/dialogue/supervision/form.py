@@ -12,10 +12,6 @@ _MARKUP = re.compile(r"[<>{}\[\]*#_|\\\ufffd]")
 _ENDING = re.compile(r"[.!?。！？][\"'”’]?$")
 
 
-def has_contact(wording: str) -> bool:
-    return _CONTACT.search(text.fold(wording)) is not None
-
-
 def has_markup(wording: str) -> bool:
     return _MARKUP.search(wording) is not None
 
@@ -27,7 +23,7 @@ def fault_of_form(wording: str, code: str) -> str | None:
         return "cut off"
     if has_markup(wording):
         return "markup"
-    if has_contact(wording):
+    if _CONTACT.search(text.fold(wording)):
         return "unlisted number or link"
     mixed = text.has_han(wording) and re.search("[a-z]{3}", wording)
     return "wrong language" if mixed or language.detect(wording) != code else None

@@ -24,7 +24,6 @@ def upgrade() -> None:
         "checkpoints",
         sa.Column("size", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("line", sa.LargeBinary, nullable=False),
-        sa.Column("frontier", sa.LargeBinary, nullable=False),
     )
     op.create_table(
         "log",
@@ -38,10 +37,15 @@ def upgrade() -> None:
         sa.Column("key_hash", sa.String(64), nullable=False, unique=True),
     )
     op.create_table(
+        "session_keys",
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("sealed_key", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
         "sessions",
         sa.Column("id", sa.String(32), primary_key=True),
         sa.Column("token_hash", sa.String(64), nullable=False, unique=True),
-        sa.Column("sealed_key", sa.LargeBinary, nullable=False),
+        sa.Column("key_number", sa.Integer, sa.ForeignKey("session_keys.number"), nullable=False),
         sa.Column("sealed_state", sa.LargeBinary, nullable=False),
         sa.Column("turns", sa.Integer, nullable=False),
         sa.Column("active_at", sa.String(24), nullable=False, index=True),

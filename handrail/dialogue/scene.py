@@ -1,0 +1,64 @@
+"""What the roles see of one turn."""
+
+from dataclasses import dataclass
+
+from handrail.dialogue.bank import Bank, Topic
+from handrail.dialogue.memory import Memory
+from handrail.dialogue.protocol import Step, Wording
+from handrail.dialogue.understanding import Understanding
+from handrail.listening.labels import Feeling, Stance, Telling
+
+_BRIEF_WORDS = 4
+_FEELING_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Scene:
+    bank: Bank
+    understood: Understanding
+    words: float
+    memory: Memory
+    new_concern: bool
+    just_validated: bool
+    stance: Stance | None
+    """One that must be answered now, and not only kept in mind."""
+    step: Step | None = None
+    wording: Wording | None = None
+    """Both are None while the talk follows the person's lead."""
+
+    @property
+    def is_brief(self) -> bool:
+        return self.words <= _BRIEF_WORDS
+
+    @property
+    def concern(self) -> str | None:
+        told = self.understood.concern if self.understood.asks or self.new_concern else None
+        return told or next(iter(self.memory.concerns), None)
+
+    @property
+    def topic(self) -> Topic | None:
+        return self.bank.topics[self.concern] if self.concern else None
+
+    @property
+    def delicate(self) -> bool:
+        return self.memory.is_delicate
+
+    @property
+    def in_pain(self) -> bool:
+        feeling = self.understood.feeling
+        return feeling not in (None, Feeling.HOPEFUL) and self.words >= _FEELING_WORDS
+
+    @property
+    def may_draft_question(self) -> bool:
+        return not self.delicate and not self.understood.stance
+
+    @property
+    def telling(self) -> Telling | None:
+        """Its moves are those of CBT, which fit neither a first story nor a delicate subject."""
+        fits = not (self.new_concern or self.delicate or self.understood.stance)
+        return self.understood.telling if fits and not self.is_brief else None
+
+    @property
+    def new_thought(self) -> bool:
+        thought = self.understood.thought
+        return thought is not None and thought not in self.memory.thoughts and not self.delicate

@@ -1,0 +1,52 @@
+"""What format version 1 wrote must open whole in every later release. Never make these again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from handrail.audit.lines import read_checkpoints, read_key
+from handrail.audit.verify import Trust
+from handrail.home import Home
+from handrail.storage import backup, inspection
+from handrail.storage.desk import Desk
+from handrail.storage.store import Store
+from tests.audit import second_verifier
+from tests.audit.logs import check
+
+V1 = Path(__file__).parents[1] / "fixtures" / "v1"
+SESSION = json.loads((V1 / "session.json").read_bytes())
+TRUST = Trust(read_key(V1 / "first.key"), tuple(read_checkpoints(V1 / "kept.checkpoint")))
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store.open(Home(shutil.copytree(V1 / "home", tmp_path / "old")))
+    yield store
+    store.database.close()
+
+
+def test_the_export_verifies():
+    raw = (V1 / "export.jsonl").read_bytes()
+    found = check(raw, TRUST.key, TRUST.checkpoints)
+    assert (found.turns, found.disclosed) == (4, 3)
+    assert second_verifier.verify(raw, str(TRUST.key)) == found.records
+
+
+def test_the_disclosure_verifies():
+    assert len(check((V1 / "disclosure.jsonl").read_bytes(), TRUST.key, partial=True).proved) == 1
+
+
+def test_the_database_opens_and_its_conversation_goes_on(store, assembly, model):
+    desk = Desk(store, assembly)
+    _, answers = desk.transcript(SESSION["id"], SESSION["token"])
+    assert [[each.message, each.turn.reply.text] for each in answers] == SESSION["turns"]
+    desk.answer(SESSION["id"], SESSION["token"], "Thank you.")
+    store.checkpoint()
+    assert inspection.verify(store, TRUST).turns == 5
+
+
+def test_the_backup_restores(tmp_path):
+    backup.restore(Home(tmp_path), V1 / "backup.zip")
+    assert inspection.verify(Store.open(Home(tmp_path)), TRUST).disclosed == 3
