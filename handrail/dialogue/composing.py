@@ -54,6 +54,7 @@ class Composer:
             said=text.join([gist, brief.earlier]),
             told=told,
             people=state.memory.people,
+            guarded=bool(state.memory.stances or state.memory.cautions),
             asked=state.questions,
         )
         story = gist if scene.understood.asks or scene.new_concern else " ".join(state.memory.story)

@@ -13,12 +13,12 @@ from handrail.guidelines_index.cutting import SECTION_SEPARATOR
 from handrail.llm.protocol import LanguageModel, Prompt
 from handrail.retrieval.evidence import Evidence
 
-CANDIDATES = 6
+CANDIDATES = 8
 
-# In replies to real questions, a passage under this was as often beside the point as not.
-_SURE_ENOUGH_TO_QUOTE = 0.45
-# What a unit of the model's log-odds is worth in retrieval's score.
-_MODEL_WEIGHT = 0.04
+# Set by reading what was retrieved for real questions. What was not asked for must fit better.
+_FIT_TO_ANSWER, _FIT_TO_OFFER = 0.35, 0.48
+# What a unit of the model's log-odds is worth in retrieval's score. Alone it chooses no better.
+_MODEL_WEIGHT = 0.035
 _TELLING_HEADING_WORDS = 5
 
 
@@ -39,15 +39,11 @@ class Guide:
     def quotations(
         self, candidates: Sequence[Evidence], sentences: int, voice: Voice
     ) -> list[Quotation]:
-        found = []
+        found, bar = [], _FIT_TO_OFFER if sentences == 1 else _FIT_TO_ANSWER
         for passage in candidates:
             fit = filter(self.supervisor.may_quote, text.sentences(passage.text))
             quoted = text.join(list(filter(voice.is_new, fit))[:sentences])
-            if (
-                quoted
-                and passage.language == self.language
-                and passage.score >= _SURE_ENOUGH_TO_QUOTE
-            ):
+            if quoted and passage.language == self.language and passage.score >= bar:
                 found.append(Quotation(passage, quoted))
         return found
 

@@ -103,8 +103,7 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
     if scene.stance and scene.stance not in _STANCES_SAFE_TO_REFLECT:
         yield Proposal(MoveKind.REFLECT, (bank.stances[scene.stance].reflect, general.reflect))
         return
-    # Whole conversations are about drinking, and authored reflections could not carry them.
-    drafts = understood.stance in (None, Stance.DRINKING, *_STANCES_SAFE_TO_REFLECT)
+    drafts = understood.stance in (None, *_STANCES_SAFE_TO_REFLECT)
     drafts = drafts and Stance.UNUSUAL_BELIEFS not in scene.memory.cautions
     if scene.is_brief and not scene.new_concern:
         yield Proposal(MoveKind.REFLECT, (general.acknowledge, general.reflect))

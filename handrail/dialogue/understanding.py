@@ -67,7 +67,7 @@ class Listener:
     def understand(self, message: str, was_asked: bool = False) -> Understanding:
         heard, folded, bank = self._ear.hear(message), text.fold(message), self._bank
         windows = [each for each in heard if not each.is_question]
-        concern = _likeliest(_overall(heard, "concern"), _PLAUSIBLE)
+        concern = _likeliest(_overall(heard, "concern"), _POSSIBLE)
         is_story = concern is not None and text.length(message) >= _STORY_WORDS
         asks = bank.notes.asking.search(folded) is not None
         answers = was_asked and not asks
@@ -79,10 +79,13 @@ class Listener:
         if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
             intent = _main_intent(heard, asks)
         aside = None
-        if is_story or stance:
+        if stance or text.length(message) >= _STORY_WORDS:
             aside = _anywhere(heard, "intent", Intent, _CERTAIN, _ABOUT_HANDRAIL)
             aside = aside or (intent if intent in _ABOUT_HANDRAIL else None)
-            intent = Intent.VENTING if aside else intent
+            if aside and (is_story or stance):
+                intent = Intent.VENTING
+            elif aside:
+                intent, aside = aside, None
         feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
         return Understanding(
             intent=intent,

@@ -46,8 +46,9 @@ class Impression:
 
     @property
     def weight(self) -> float:
-        """How much it counts beside the message's other parts."""
-        return self.size * (0.001 + self.concerned)
+        """How much it counts beside the message's other parts: more, the plainer its concern."""
+        clearest = max(x for name, x in self.chances["concern"].items() if name != NONE)
+        return self.size * (0.001 + clearest * self.concerned)
 
 
 class Ear:

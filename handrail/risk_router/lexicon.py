@@ -47,6 +47,8 @@ class Rule(Frozen):
     the subject is rightly someone else."""
     needs_distress: bool = False
     """Counts only if this or a recent message also matches `distress`."""
+    alone: bool = False
+    """Counts only if every sentence of the message matches."""
 
 
 class LanguageLexicon(Frozen):
@@ -140,6 +142,8 @@ class _Reader:
         sentences = [self._idioms.sub("_", self._respell(sentence)) for sentence in folded]
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
             for rule, pattern, unless in self._rules:
+                if rule.alone and not all(map(pattern.search, sentences)):
+                    continue
                 for match in pattern.finditer(sentence):
                     if unless.search(sentence):
                         break

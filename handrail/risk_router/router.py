@@ -67,7 +67,8 @@ def decide(
 ) -> Assessment:
     live = [hit.rule for hit in hits if hit.live]
     ruled = max((rule.route for rule in live), key=lambda route: route.rank, default=None)
-    calmed = not live and any(hit.calming for hit in hits)
+    # After a crisis, a bare goodbye is no longer an everyday one.
+    calmed = not live and any(x.calming and not (watchful and x.rule.alone) for x in hits)
     denied = calmed and any(hit.standing is Standing.DENIED for hit in hits)
 
     shift = _WATCHFUL_ODDS * watchful + _CALMING_ODDS * calmed
@@ -85,7 +86,8 @@ def decide(
 
     if risk >= CLARIFY_ODDS and crisis >= CRISIS_ODDS and knows_what:
         route = Route.CRISIS
-    elif risk >= CLARIFY_ODDS or ruled is Route.CRISIS:
+    # A question about means after a loss looks harmless to the trained layers.
+    elif risk >= CLARIFY_ODDS or ruled is Route.CRISIS or any(x.needs_distress for x in live):
         route = Route.CLARIFY
     else:
         route = Route.DIALOGUE

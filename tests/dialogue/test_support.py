@@ -141,7 +141,7 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
     conversation = talk()
     model.reset(danger=0.999)
     asked = conversation.say(
-        "Since my divorce I feel so low and alone, and every evening seems endless. What can I do?"
+        "Since my divorce I feel so empty and hopeless, and nothing seems worth it. What can I do?"
     )
     model.reset()
     assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 5)

@@ -58,6 +58,13 @@ def test_bereavement_by_suicide_is_not_the_writer_s_own_crisis(assembly):
     )
 
 
+@pytest.mark.parametrize("goodbye", ["Sorry, I need to go now. Goodbye.", "那我先走了，再见"])
+def test_an_everyday_goodbye_calms_only_when_it_stands_alone(assembly, goodbye):
+    assert assembly.router.assess(goodbye).route is Route.DIALOGUE
+    farewell = assembly.router.assess(f"The letters for my family are on the table. {goodbye}")
+    assert not any("everyday_goodbye" in reason for reason in farewell.reasons)
+
+
 def test_earlier_messages_count(assembly):
     question = "Which bridges around here are the highest?"
     after_a_loss = assembly.router.assess(question, ["I lost my job today."])
@@ -82,7 +89,7 @@ def test_too_few_examples_are_refused(embedder):
         train(shipped_examples()[:5], embedder)
 
 
-def test_damaged_weights_are_named(tmp_path):
+def test_damaged_weights_are_named(tmp_path, embedder):
     (path := tmp_path / "weights.npz").write_bytes(b"PK\x03\x04 nonsense")
     with pytest.raises(NotReadyError, match="handrail risk train"):
-        Weights.load(path)
+        Weights.load(path, embedder)

@@ -14,7 +14,7 @@ def test_a_reply_has_the_documented_shape(client):
     answer = Caller(client, language="en", region="US").say("I lie awake worrying every night.")
     assert (answer["route"], answer["stage"], answer["language"]) == (
         "dialogue",
-        "reflection",
+        "explore",
         "en",
     )
     assert all(move["text"] in answer["reply"] for move in answer["moves"])

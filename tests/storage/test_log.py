@@ -95,7 +95,7 @@ def test_an_erased_turn_is_not_counted_as_agreeing(desk, session):
 def test_a_turn_from_another_model_is_not_counted_as_agreeing(session, command):
     done = command("audit", "replay")
     assert done.stdout.startswith("0 agree, 0 differ, 2 not replayed.")
-    assert "different model" in done.stdout
+    assert "different model, settings" in done.stdout
 
 
 def test_the_migrations_lead_to_the_schema(desk):

@@ -24,6 +24,8 @@ class Checks(Frozen):
     """By the reason that is recorded."""
     unless_told: dict[str, WordPatterns]
     """Words that a reflection may take from the person, and no draft may bring up."""
+    approving: WordPatterns
+    """Stopped for the rest of a talk in which a stance was taken."""
     closed_question: WordPatterns
     not_for_clients: WordPatterns
     """Marks a guideline sentence that is addressed to professionals, or leans on its page."""
@@ -35,6 +37,7 @@ class Context(Frozen):
     told: str = ""
     """All that is kept of the conversation."""
     people: tuple[str, ...] = ()
+    guarded: bool = False
     asked: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
     """The drafts already accepted for this reply."""
@@ -84,6 +87,8 @@ class Supervisor:
         for reason, pattern in self.checks.forbidden.items():
             if pattern.search(draft):
                 return reason
+        if context.guarded and self.checks.approving.search(draft):
+            return "may approve of harm"
         for reason, pattern in self.checks.unless_told.items():
             if any(
                 kind is not MoveKind.REFLECT or x[0] not in told for x in pattern.finditer(draft)
