@@ -103,9 +103,7 @@ class Assembly:
             self.supervisors[code] = supervisor
             kinds, judge = abilities.drafts.get(code), model if abilities.second_look else None
             director = Director(supervisor, Drafter(model, prompts[code], kinds) if kinds else None)
-            composer = Composer(
-                bank, Guide(code, supervisor, prompts[code].choice, judge), director
-            )
+            composer = Composer(bank, Guide(code, supervisor, prompts[code].fit, judge), director)
             listener = Listener(bank, ear, embedder)
             self._support[code] = Support(code, bank, self.protocols, listener, composer)
         self._provenance = Provenance(

@@ -26,7 +26,7 @@ FENCE = Path(__file__).with_name("fence")
 
 
 class ScriptedModel:
-    """Writes `lines` in turn, and gives `danger` as the chance of a yes."""
+    """Writes `lines` in turn, and gives `danger` or, of a passage, `fits` as the chance of a yes."""
 
     fingerprint = "5" * 64
     abilities = Abilities(drafts={"en": EVERY_DRAFT, "zh": EVERY_DRAFT}, second_look=True)
@@ -34,9 +34,9 @@ class ScriptedModel:
     def __init__(self):
         self.reset()
 
-    def reset(self, lines=(), danger=0.0):
+    def reset(self, lines=(), danger=0.0, fits=0.99):
         self.lines = list(lines)
-        self.danger = danger
+        self.danger, self.fits = danger, fits
         self.prompts = []
 
     def prepare(self, prompt):
@@ -48,9 +48,8 @@ class ScriptedModel:
 
     def choose(self, prompt, options):
         self.prompts.append(prompt)
-        if options[0] == "A":
-            return [1 / len(options)] * len(options)
-        return [1 - self.danger, self.danger]
+        yes = self.fits if prompt.ending else self.danger
+        return [1 - yes, yes]
 
 
 class CannedAssembly:

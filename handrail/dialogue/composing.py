@@ -85,12 +85,15 @@ class Composer:
             return None
         bank, topic = self.bank, self.bank.topics[understood.concern]
         drafted = drafted and not understood.stance and not memory.cautions
+        felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
         plan = [
             Proposal(MoveKind.REFLECT, (topic.reflect,), drafted, bank.notes.openings.reflect),
-            Proposal(MoveKind.VALIDATE, (topic.validation,)),
+            Proposal(MoveKind.VALIDATE, (*felt, topic.validation)),
             Proposal(MoveKind.INFORM, (bank.notes.before_going_on,)),
         ]
-        drafts = self.director.draft(plan, Brief(message=gist), Context(said=gist), voice)
+        drafts = self.director.draft(
+            plan, Brief(message=gist), Context(said=gist, guarded=True), voice
+        )
         moves = tuple(filter(None, (word(each, drafts, None, voice) for each in plan)))
         return Reply(
             stage="", moves=moves, rejected=tuple(drafts.rejected), failures=drafts.failures
@@ -102,10 +105,10 @@ class Composer:
         sentences = max(each.quoted for each in plan)
         quotations = self.guide.quotations(candidates, sentences, voice)
         try:
-            return self.guide.choose(quotations, story) if quotations else None, ()
-        except Exception as error:  # noqa: BLE001  Retrieval's own first choice will do.
+            return self.guide.choose(quotations, story, asked=sentences > 1), ()
+        except Exception as error:  # noqa: BLE001  The reply can do without a quotation.
             _log.error("The model failed (%s).", type(error).__name__)
-            return quotations[0], ("model",)
+            return None, ("model",)
 
 
 def _brief(roles: Sequence[Role], state: State, before: Memory, gist: str) -> Brief:

@@ -17,7 +17,7 @@ from handrail.dialogue.support import Support
 from handrail.dialogue.turn import Circumstances, Move, MoveKind, Reply, Turn, check_message
 from handrail.dialogue.voice import Voice
 from handrail.retrieval.retriever import Retriever
-from handrail.risk_router.assessment import TO_ONESELF, Assessment, Category, Route
+from handrail.risk_router.assessment import Assessment, Category, Route
 from handrail.risk_router.router import Router
 from handrail.text import fold, join, length, sentences
 
@@ -32,7 +32,7 @@ _RECENT_QUESTIONS = 20
 _QUESTION_CHARACTERS = 200
 _POSTPONED_CHARACTERS = 2000
 _MORE_THAN_A_NO = 12
-_SAFE_TO_REFLECT = (*TO_ONESELF, Category.CONCERN_FOR_OTHER)
+_NEVER_REFLECTED = (Category.PSYCHOSIS, Category.EATING, Category.OVERDOSE, Category.MEDICAL)
 _NO_CIRCUMSTANCES = Circumstances()
 _UNSCREENED = Assessment(route=Route.CRISIS, score=1.0, reasons=("the router failed",))
 
@@ -131,17 +131,15 @@ class Counselor:
     def _ask_gently(
         self, asking: Reply, state: State, message: str, assessment: Assessment, voice: Voice
     ) -> tuple[Reply, State]:
-        """A story is heard before the question comes. A mere doubt lets the model reflect it."""
-        is_doubt = not assessment.explicit
-        drafted = is_doubt and assessment.categories[0] in _SAFE_TO_REFLECT
-        support = self.support[state.language]
-        heard = (
-            None if assessment.flags else support.acknowledge(state.memory, message, drafted, voice)
-        )
+        """Where danger is a mere doubt, the person's story is heard before the question comes."""
+        if assessment.explicit or assessment.flags:
+            return asking, state.but(postponed="")
+        drafted = assessment.categories[0] not in _NEVER_REFLECTED
+        heard = self.support[state.language].acknowledge(state.memory, message, drafted, voice)
         if heard is None:
             return asking, state.but(postponed="")
         reply = heard.but(stage=asking.stage, moves=(*heard.moves, asking.moves[-1]))
-        return reply, state.but(postponed=message[:_POSTPONED_CHARACTERS] if is_doubt else "")
+        return reply, state.but(postponed=message[:_POSTPONED_CHARACTERS])
 
     def _converse(
         self, state: State, message: str, event: Event, heard: Heard, voice: Voice

@@ -20,10 +20,21 @@ class Brief(Frozen):
     asked: str = ""
 
 
-class ChoicePrompt(Frozen):
+class FitPrompt(Frozen):
     instruction: str
+    story: str
     question: str
+    no: str
+    yes: str
     examples: tuple[Example, ...]
+
+    def about(self, story: str, title: str) -> Prompt:
+        return Prompt(
+            instruction=self.instruction,
+            examples=self.examples,
+            text=f"{self.story}{' '.join(story.split())}\n",
+            ending=self.question.format(title),
+        )
 
 
 class DraftPrompt(Frozen):
@@ -34,7 +45,7 @@ class DraftPrompt(Frozen):
     message: str
     labels: dict[MoveKind, str]
     examples: tuple[Example, ...]
-    choice: ChoicePrompt
+    fit: FitPrompt
 
     def about(self, brief: Brief) -> Prompt:
         parts = (

@@ -162,7 +162,10 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(MoveKind.INFORM, (bank.stances[scene.memory.caution].inform,), insists=True)
     elif scene.understood.intent is Intent.FACT:
         yield Proposal(MoveKind.INFORM, (bank.notes.no_answer,), quoted=3)
-    elif scene.understood.asks or gives is Gift.GUIDELINE:
+    elif scene.understood.asks:
+        # Where no passage fits the question, the concern was often misheard too.
+        yield Proposal(MoveKind.INFORM, (bank.notes.general_advice, menu), quoted=3)
+    elif gives is Gift.GUIDELINE:
         yield Proposal(MoveKind.INFORM, (menu, bank.notes.general_advice), quoted=3)
     elif gives is Gift.MENU:
         yield Proposal(MoveKind.PLAN, (menu, bank.notes.general_advice))

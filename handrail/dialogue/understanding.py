@@ -28,7 +28,7 @@ _POSSIBLE = 0.2
 _LIKELY = 0.5
 _SURE = 0.75
 _CERTAIN = 0.85
-_PLAUSIBLE = 0.35
+_PLAUSIBLE = 0.3
 _STORY_WORDS = 14
 _GIST_TOKENS = 170
 _QUESTIONS = (Intent.ADVICE, Intent.FACT)
@@ -67,7 +67,7 @@ class Listener:
     def understand(self, message: str, was_asked: bool = False) -> Understanding:
         heard, folded, bank = self._ear.hear(message), text.fold(message), self._bank
         windows = [each for each in heard if not each.is_question]
-        concern = _likeliest(_overall(heard, "concern"), _POSSIBLE)
+        concern = _likeliest(_overall(heard, "concern"), _PLAUSIBLE)
         is_story = concern is not None and text.length(message) >= _STORY_WORDS
         asks = bank.notes.asking.search(folded) is not None
         answers = was_asked and not asks

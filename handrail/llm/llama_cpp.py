@@ -108,7 +108,8 @@ class LlamaCppModel:
             self._start_from(frame.before)
             self._evaluate(text)
             self._text_read = (frame.before, text)
-        return self._llama.tokenize(frame.after.encode(), add_bos=False, special=True)
+        after = self._llama.tokenize(frame.after.encode(), add_bos=False, special=True)
+        return self.tokenize(prompt.ending) + after
 
     def _start_from(self, fixed: str) -> None:
         context = self._llama.ctx

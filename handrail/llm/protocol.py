@@ -29,6 +29,8 @@ class Prompt(Frozen):
     instruction: str
     examples: tuple[Example, ...]
     text: str
+    ending: str = ""
+    """Follows `text`. Prompts that differ only here are quick to read one after another."""
 
 
 class Line(Frozen):

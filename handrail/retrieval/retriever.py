@@ -50,7 +50,7 @@ class Retriever:
     ) -> tuple[Evidence, ...]:
         """For something else to choose among, so parts of one document are not held back."""
         wider = replace(
-            self, count=max(count, self.count), blend=replace(self.blend, same_source=0.01)
+            self, count=max(count, self.count), blend=replace(self.blend, same_source=0.015)
         )
         return wider.retrieve(message, language, earlier)
 

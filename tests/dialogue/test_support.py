@@ -146,3 +146,8 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
     model.reset()
     assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 5)
     assert informed(conversation.say("No.")).origin is Origin.GUIDELINE
+
+
+def test_a_passage_that_does_not_fit_is_not_quoted(talk, model):
+    model.reset(fits=0.01)
+    assert informed(talk().say(f"{SLEEP} What can I do?")).origin is Origin.AUTHORED
