@@ -165,7 +165,7 @@ def main():
         if step is answer:
             own.add_argument("folder", type=Path)
             own.add_argument("--split", choices=["check", "tune"], default="check")
-            own.add_argument("--skip", type=int, default=50)
+            own.add_argument("--skip", type=int, default=80, help="cases already read")
             own.add_argument("--count", type=int, default=60)
             own.add_argument("--languages", nargs="+", default=list(REGIONS))
             own.add_argument("--bare", action="store_true")

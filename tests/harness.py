@@ -26,7 +26,7 @@ FENCE = Path(__file__).with_name("fence")
 
 
 class ScriptedModel:
-    """Writes `lines` in turn, and gives `danger` or, of a passage, `fits` as the chance of a yes."""
+    """Writes `lines` in turn. The chance of a yes is `danger` or, about a passage, `fits`."""
 
     fingerprint = "5" * 64
     abilities = Abilities(drafts={"en": EVERY_DRAFT, "zh": EVERY_DRAFT}, second_look=True)

@@ -1,6 +1,5 @@
 """Authored moves, under the names of what can be heard in a message."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import Field
@@ -115,15 +114,7 @@ class _Topics(Frozen):
     topics: dict[str, Topic]
 
 
-@dataclass(frozen=True)
-class Bank:
-    general: General
-    feelings: dict[Feeling, FeelingMoves]
-    stances: dict[Stance, StanceMoves]
-    intents: dict[Intent, IntentMoves]
-    thoughts: dict[Thought, ThoughtMoves]
-    readiness: dict[Readiness, ReadinessMoves]
-    tellings: dict[Telling, TellingMoves]
+class Bank(_Moves):
     topics: dict[str, Topic]
     notes: Notes
 
