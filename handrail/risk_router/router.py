@@ -70,8 +70,9 @@ def decide(
     # After a crisis, a bare goodbye is no longer an everyday one.
     calmed = not live and any(x.calming and not (watchful and x.rule.alone) for x in hits)
     denied = calmed and any(hit.standing is Standing.DENIED for hit in hits)
+    wholly = calmed and any(hit.rule.alone for hit in hits) and not reading.from_context
 
-    shift = _WATCHFUL_ODDS * watchful + _CALMING_ODDS * calmed
+    shift = _WATCHFUL_ODDS * watchful + _CALMING_ODDS * (calmed + wholly)
     alarm = _LOOK_WEIGHT * max(0.0, look - _LOOK_DOUBT) if look is not None else 0.0
     risk = reading.risk + shift + alarm + (_RULE_ODDS[ruled] if ruled else 0)
     crisis = reading.crisis + shift + _CALMING_ODDS * calmed

@@ -6,7 +6,7 @@ from handrail.dialogue.turn import MoveKind, Origin, Role
 
 SLEEP = "I lie awake for hours every night with my mind racing."
 GOOD = [
-    "You lie awake night after night, and your mind will not settle.",
+    "It sounds like your racing mind keeps you awake for hours each night.",
     "It makes sense to feel worn down when rest will not come.",
     "What tends to be on your mind then?",
 ]

@@ -26,9 +26,9 @@ def folder(tmp_path):
 
 
 def test_a_bad_file_is_named_the_rest_go_in_and_the_status_says_so(command, folder, monkeypatch):
-    monkeypatch.setattr("handrail.decoding.MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr("handrail.decoding.MAX_FILE_BYTES", 100_000)
     (folder / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
-    (folder / "huge.txt").write_text("word " * 1000)
+    (folder / "huge.txt").write_text("word " * 30_000)
     (folder / os.fsdecode(b"caf\xe9.txt")).write_text("A walk outdoors can lift the mood.")
     done = command("index", "add", folder, folder / "absent.md")
     assert (done.exit_code, "2 indexed" in done.stdout) == (2, True)

@@ -64,3 +64,9 @@ def test_a_removed_reviewer_is_shut_out_at_once(client, desk, key):
     with desk.store.database.writing() as connection:
         desk.store.reviewers.remove(connection, "first reviewer")
     assert client.get("/review/", headers={"Authorization": f"Bearer {key}"}).status_code == 401
+
+
+def test_a_turn_is_shown_with_what_was_heard_in_it(client, key):
+    index = Caller(client).say("Do I have bipolar disorder?")["receipt"]["index"]
+    page = client.get(f"/review/records/{index}", headers={"Authorization": f"Bearer {key}"})
+    assert "<dt>Stance</dt><dd>diagnosis</dd>" in page.text
