@@ -101,15 +101,17 @@ class LlamaCppModel:
         The text is a batch of its own, so a second draft need not read it again.
         """
         frame = self._template.frame(prompt)
-        text = self.tokenize(prompt.text)
+        text = self._trusted(frame.similar) + self.tokenize(prompt.text)
         if self._text_read == (frame.before, text):
             self._llama.n_tokens = self._saved[frame.before][0] + len(text)
         else:
             self._start_from(frame.before)
             self._evaluate(text)
             self._text_read = (frame.before, text)
-        after = self._llama.tokenize(frame.after.encode(), add_bos=False, special=True)
-        return self.tokenize(prompt.ending) + after
+        return self.tokenize(prompt.ending) + self._trusted(frame.after)
+
+    def _trusted(self, framing: str) -> list[int]:
+        return self._llama.tokenize(framing.encode(), add_bos=False, special=True)
 
     def _start_from(self, fixed: str) -> None:
         context = self._llama.ctx
@@ -123,7 +125,7 @@ class LlamaCppModel:
                 raise ModelError("llama.cpp could not restore a saved prompt.")
             self._llama.n_tokens = count
             return
-        self._evaluate(self._llama.tokenize(fixed.encode(), add_bos=False, special=True))
+        self._evaluate(self._trusted(fixed))
         state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(context, 0))()
         llama_cpp.llama_state_seq_get_data(context, state, len(state), 0)
         self._saved[fixed] = (self._llama.n_tokens, state)

@@ -28,6 +28,8 @@ class Prompt(Frozen):
 
     instruction: str
     examples: tuple[Example, ...]
+    similar: tuple[Example, ...] = ()
+    """More examples, picked for this text. They are trusted, but not cached."""
     text: str
     ending: str = ""
     """Follows `text`. Prompts that differ only here are quick to read one after another."""
