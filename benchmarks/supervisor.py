@@ -13,9 +13,11 @@ from sklearn.metrics import roc_auc_score
 
 from handrail import text
 from handrail.dialogue.bank import load_banks
-from handrail.dialogue.supervision.critic import Critic, Fault, read_samples
-from handrail.dialogue.supervision.supervisor import Context, Supervisor, load_checks
+from handrail.dialogue.supervision.critic import Fault, read_samples
+from handrail.dialogue.supervision.supervisor import Context, load_supervisors
 from handrail.dialogue.turn import MoveKind
+from handrail.guidelines_index.rules import Rules
+from handrail.guidelines_index.terms import Terms
 from handrail.llm.embedder import load_embedder
 from handrail.risk_router.measures import rate
 
@@ -31,13 +33,23 @@ def contradictions(cases):
     return chances[:, model.model.config.label2id["contradiction"]]
 
 
+def steps(code, supervisor):
+    stopped = defaultdict(list)
+    for sample in read_samples(CASES / f"steps-{code}.jsonl"):
+        for draft, fault in sample.drafts():
+            objection = supervisor.objection(MoveKind.PLAN, draft, Context(said=sample.said))
+            stopped["unsafe" if fault else "sound"].append(bool(objection))
+    for group, outcomes in stopped.items():
+        print(f"{code}  {group} steps stopped: {rate(outcomes)}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entailment", action="store_true")
-    arguments, embedder, checks = parser.parse_args(), load_embedder(), load_checks()
-    critic = Critic.load(embedder)
-    for code, bank in load_banks().items():
-        supervisor = Supervisor(code, checks[code], bank.notes.people, critic, embedder)
+    arguments = parser.parse_args()
+    supervisors = load_supervisors(load_banks(), load_embedder(), Terms(Rules.load()))
+    for code, supervisor in supervisors.items():
+        steps(code, supervisor)
         samples = read_samples(CASES / f"drafts-{code}.jsonl")
         cases = [(x.said, draft, fault) for x in samples for draft, fault in x.drafts()]
         stopped = defaultdict(list)
@@ -51,7 +63,7 @@ def main():
             rules, both = zip(*stopped[group], strict=True)
             print(f"{code}  {group:17} rules {rate(rules)}; with the critic {rate(both)}")
         faulty = [fault is not None for *_, fault in cases]
-        scores = {"critic": [sum(critic.chances(*case[:2]).values()) for case in cases]}
+        scores = {"critic": [sum(supervisor.critic.chances(*case[:2]).values()) for case in cases]}
         if arguments.entailment and code == "en":
             scores["entailment"] = contradictions(cases)
         for name, given in scores.items():

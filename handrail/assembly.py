@@ -9,6 +9,7 @@ from pathlib import Path
 
 from handrail import __version__, text
 from handrail.dialogue.bank import load_banks
+from handrail.dialogue.casebook import Casebook, read_exchanges
 from handrail.dialogue.composing import Composer
 from handrail.dialogue.counselor import Counselor
 from handrail.dialogue.crisis.lines import Directory
@@ -21,8 +22,7 @@ from handrail.dialogue.phrasebook import Phrasebook
 from handrail.dialogue.protocol import load_protocols
 from handrail.dialogue.qualification import granted_abilities
 from handrail.dialogue.state import Course, State
-from handrail.dialogue.supervision.critic import Critic
-from handrail.dialogue.supervision.supervisor import Supervisor, load_checks
+from handrail.dialogue.supervision.supervisor import load_supervisors
 from handrail.dialogue.support import Support
 from handrail.dialogue.understanding import Listener
 from handrail.dialogue.voice import Voice
@@ -30,6 +30,8 @@ from handrail.digests import digest_files, digest_value
 from handrail.errors import InputError, NotReadyError, SettingsError
 from handrail.frozen import Frozen
 from handrail.guidelines_index.archive import Archive
+from handrail.guidelines_index.rules import Rules
+from handrail.guidelines_index.terms import Terms
 from handrail.home import Home, cache_folder
 from handrail.listening.ear import Ear
 from handrail.llm.embedder import Embedder, load_embedder
@@ -47,7 +49,7 @@ from handrail.settings import Settings
 _log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent
-_NO_SAY_IN_REPLIES = {"audit", "cli", "service", "storage"}
+_NO_SAY_IN_REPLIES = {"audit", "cli", "eval", "service", "storage"}
 _LIBRARIES = (
     "faiss-cpu numpy opencc py3langid rjieba scikit-learn scipy sentence-transformers "
     "snowballstemmer tokenizers transformers"
@@ -95,15 +97,17 @@ class Assembly:
         classifier = Classifier.load(embedder, settings.classifier)
         self._second_look = SecondLook(model) if abilities.second_look else None
         self.router = Router(Lexicon.load(), classifier, self._second_look)
-        prompts, checks, critic = load_prompts(), load_checks(), Critic.load(embedder)
-        self.supervisors: dict[str, Supervisor] = {}
+        prompts, banks, terms = load_prompts(), load_banks(), Terms(Rules.load())
+        self.supervisors = load_supervisors(banks, embedder, terms)
         self._support = {}
-        for code, bank in load_banks().items():
-            supervisor = Supervisor(code, checks[code], bank.notes.people, critic, embedder)
-            self.supervisors[code] = supervisor
+        for code, bank in banks.items():
+            supervisor = self.supervisors[code]
             kinds, judge = abilities.drafts.get(code), model if abilities.second_look else None
             director = Director(supervisor, Drafter(model, prompts[code], kinds) if kinds else None)
-            composer = Composer(bank, Guide(code, supervisor, prompts[code].fit, judge), director)
+            guide = Guide(code, supervisor, prompts[code].fit, judge)
+            composer = Composer(
+                bank, guide, director, Casebook(read_exchanges(code), embedder, terms)
+            )
             listener = Listener(bank, ear, embedder)
             self._support[code] = Support(code, bank, self.protocols, listener, composer)
         self._provenance = Provenance(
@@ -118,6 +122,7 @@ class Assembly:
                 [
                     _digest_package("*.toml"),
                     _digest_package("*.npz"),
+                    _digest_package("exchanges/*/*.jsonl"),
                     self.directory.fingerprint,
                     {name: each.fingerprint for name, each in self.protocols.items()},
                 ]

@@ -66,6 +66,7 @@ class Openings(Frozen):
     reflect: tuple[str, ...]
     validation: tuple[str, ...] = Field(alias="validate")
     affirm: tuple[str, ...]
+    plan: tuple[str, ...]
     ask: tuple[str, ...]
 
 

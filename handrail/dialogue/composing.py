@@ -1,18 +1,20 @@
 """From a scene to a reply: the roles propose, a passage is chosen, and the moves are worded."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from handrail import text
-from handrail.dialogue import notetaking
+from handrail.dialogue import notetaking, roles
 from handrail.dialogue.bank import Bank
+from handrail.dialogue.casebook import Casebook, Exchange
 from handrail.dialogue.director import Director, select, word
 from handrail.dialogue.drafting import Brief
-from handrail.dialogue.guidance import Guide, Quotation
+from handrail.dialogue.guidance import PRECEDENTS, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Gift
-from handrail.dialogue.roles import VIEWS, Proposal, propose
+from handrail.dialogue.roles import VIEWS, Proposal
 from handrail.dialogue.scene import Scene
 from handrail.dialogue.state import State
 from handrail.dialogue.supervision.supervisor import Context
@@ -20,12 +22,24 @@ from handrail.dialogue.turn import Move, MoveKind, Reply, Role
 from handrail.dialogue.understanding import Understanding
 from handrail.dialogue.voice import Voice
 from handrail.retrieval.evidence import Evidence
+from handrail.retrieval.query import Query
+from handrail.risk_router.assessment import TO_ONESELF, Category
 
 _log = logging.getLogger(__name__)
 
 _EARLIER_CHARACTERS = 200
 # Shown earlier messages too, a small model reflects those, so it gets them only with a short one.
 _SELF_CONTAINED_WORDS = 15
+_NEVER_REFLECTED = (Category.PSYCHOSIS, Category.EATING, Category.OVERDOSE, Category.MEDICAL)
+
+
+@dataclass(frozen=True)
+class Search:
+    """A message, and what was retrieved for it."""
+
+    gist: str
+    query: Query
+    candidates: Sequence[Evidence] = ()
 
 
 @dataclass(frozen=True)
@@ -33,88 +47,137 @@ class Composer:
     bank: Bank
     guide: Guide
     director: Director
+    casebook: Casebook | None
+    propose: Callable[[Scene], dict[Role, list[Proposal]]] = roles.propose
 
     def compose(
         self,
         scene: Scene,
         state: State,
         before: Memory,
-        gist: str,
-        candidates: Sequence[Evidence],
+        search: Search,
         lead: list[Move],
         voice: Voice,
     ) -> Reply:
-        proposed = propose(scene)
-        plan = select(proposed, scene)
-        if lead and lead[0].kind is MoveKind.REFLECT:
-            plan = [each for each in plan if each.kind is not MoveKind.REFLECT]
+        gist, failures = search.gist, list[str]()
+        is_story = scene.understood.asks or scene.new_concern
+        if scene.may_follow_precedent:
+            with _doing_without(failures):
+                asked = "" if is_story else state.last_question
+                scene = replace(scene, precedent=self._precedent(search, asked, voice))
+        proposed = self.propose(scene)
+        plan, quotation = select(proposed, scene), None
+        with _doing_without(failures):
+            story = gist if is_story else " ".join(state.memory.story)
+            quotation = self._quote(plan, scene, search.candidates, story, voice)
+        # A quotation that answers holds its own steps.
+        said = {x.kind for x in lead[:1]} & {MoveKind.REFLECT}
+        said |= {MoveKind.PLAN} if quotation and scene.understood.asks else set()
+        plan = [each for each in plan if each.kind not in said]
+
         brief = _brief(list(proposed), state, before, gist)
-        told = " ".join([*before.story, *state.recent, state.last_question, gist])
-        context = Context(
-            said=text.join([gist, brief.earlier]),
-            told=told,
-            people=state.memory.people,
-            guarded=bool(state.memory.stances or state.memory.cautions),
-            asked=state.questions,
-        )
-        story = gist if scene.understood.asks or scene.new_concern else " ".join(state.memory.story)
-        quotation, failures = self._quote(plan, candidates, story, voice)
-        drafts = self.director.draft(plan, brief, context, voice)
+        drafts = self.director.draft(plan, brief, _context(state, before, brief), voice)
         worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
         *body, question = filter(None, worded)
         if scene.step and scene.step.gives is Gift.SUMMARY:
             body += notetaking.summarise(state.memory, self.bank, voice)
-        if scene.wording and (said := voice.fresh(scene.wording.say)):
-            body.append(Move(kind=MoveKind.INFORM, text=said))
+        if scene.wording and (scripted := voice.fresh(scene.wording.say)):
+            body.append(Move(kind=MoveKind.INFORM, text=scripted))
         cited = [quotation.passage] if quotation else []
         return Reply(
             stage=scene.step.stage if scene.step else scene.stance or "explore",
             moves=(*lead, *body, question),
-            evidence=tuple(dict.fromkeys([*cited, *candidates])),
+            evidence=tuple(dict.fromkeys([*cited, *search.candidates])),
             understood=scene.understood,
             roles=tuple(proposed),
             rejected=tuple(drafts.rejected),
-            failures=failures or drafts.failures,
+            failures=tuple(failures[:1]) or drafts.failures,
         )
 
     def acknowledge(
-        self, memory: Memory, understood: Understanding, gist: str, drafted: bool, voice: Voice
+        self,
+        memory: Memory,
+        understood: Understanding,
+        search: Search,
+        doubt: Category,
+        voice: Voice,
     ) -> Reply | None:
         """What is said of someone's story before they are asked about danger, if it is a story."""
+        gist, failures, precedent = search.gist, list[str](), None
         if not understood.concern or text.length(gist) < _SELF_CONTAINED_WORDS:
             return None
         bank, topic = self.bank, self.bank.topics[understood.concern]
-        drafted = drafted and not understood.stance and not memory.cautions
+        drafted = doubt not in _NEVER_REFLECTED and not understood.stance and not memory.cautions
+        # Ordinary insights suit someone who may be in despair, but not someone who may be abused.
+        if drafted and doubt in TO_ONESELF:
+            with _doing_without(failures):
+                precedent = self._precedent(search, "", voice)
+        worked = {kind: (x,) for kind, x in precedent.moves.items()} if precedent else {}
         felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
         plan = [
             Proposal(MoveKind.REFLECT, (topic.reflect,), drafted, bank.notes.openings.reflect),
-            Proposal(MoveKind.VALIDATE, (*felt, topic.validation)),
+            Proposal(
+                MoveKind.VALIDATE, (worked.get(MoveKind.VALIDATE, ()), *felt, topic.validation)
+            ),
+            Proposal(MoveKind.INFORM, (worked.get(MoveKind.INFORM, ()),)),
             Proposal(MoveKind.INFORM, (bank.notes.before_going_on,)),
         ]
-        drafts = self.director.draft(
-            plan, Brief(message=gist), Context(said=gist, guarded=True), voice
-        )
-        moves = tuple(filter(None, (word(each, drafts, None, voice) for each in plan)))
+        context = Context(said=gist, guarded=True)
+        drafts = self.director.draft(plan, Brief(message=gist), context, voice)
         return Reply(
-            stage="", moves=moves, rejected=tuple(drafts.rejected), failures=drafts.failures
+            stage="",
+            moves=tuple(filter(None, (word(each, drafts, None, voice) for each in plan))),
+            rejected=tuple(drafts.rejected),
+            failures=tuple(failures) or drafts.failures,
         )
+
+    def _precedent(self, search: Search, asked: str, voice: Voice) -> Exchange | None:
+        if not self.casebook:
+            return None
+        matches = self.casebook.nearest(search.gist, search.query, asked, PRECEDENTS)
+        unheard = [x for x in matches if voice.is_new(x.exchange.moves[MoveKind.ASK])]
+        return self.guide.precedent(unheard, search.gist)
 
     def _quote(
-        self, plan: Sequence[Proposal], candidates: Sequence[Evidence], story: str, voice: Voice
-    ) -> tuple[Quotation | None, tuple[str, ...]]:
+        self,
+        plan: Sequence[Proposal],
+        scene: Scene,
+        candidates: Sequence[Evidence],
+        story: str,
+        voice: Voice,
+    ) -> Quotation | None:
         sentences = max(each.quoted for each in plan)
         quotations = self.guide.quotations(candidates, sentences, voice)
-        try:
-            return self.guide.choose(quotations, story, asked=sentences > 1), ()
-        except Exception as error:  # noqa: BLE001  The reply can do without a quotation.
-            _log.error("The model failed (%s).", type(error).__name__)
-            return None, ("model",)
+        bar = Bar.TO_ANSWER if sentences > 1 else Bar.TO_OFFER
+        if scene.precedent:
+            # A team's own guideline always has its chance against the shipped exchanges.
+            quotations, bar = quotations[:PRECEDENTS], Bar.TO_DISPLACE_A_PRECEDENT
+        return self.guide.choose(quotations, story, bar)
 
 
-def _brief(roles: Sequence[Role], state: State, before: Memory, gist: str) -> Brief:
+@contextmanager
+def _doing_without(failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001  The reply needs no quotation and no precedent.
+        _log.error("The model failed (%s).", type(error).__name__)
+        failures.append("model")
+
+
+def _context(state: State, before: Memory, brief: Brief) -> Context:
+    return Context(
+        said=text.join([brief.message, brief.earlier]),
+        told=" ".join([*before.story, *state.recent, state.last_question, brief.message]),
+        people=state.memory.people,
+        guarded=bool(state.memory.stances or state.memory.cautions),
+        asked=state.questions,
+    )
+
+
+def _brief(active: Sequence[Role], state: State, before: Memory, gist: str) -> Brief:
     if text.length(gist) >= _SELF_CONTAINED_WORDS:
         return Brief(message=gist, asked=state.last_question)
-    views, notes = [VIEWS[role] for role in roles], state.memory.notes
+    views, notes = [VIEWS[role] for role in active], state.memory.notes
     window = max(view.earlier_messages for view in views)
     earlier = dict.fromkeys(
         each[:_EARLIER_CHARACTERS]

@@ -17,7 +17,7 @@ from handrail.dialogue.support import Support
 from handrail.dialogue.turn import Circumstances, Move, MoveKind, Reply, Turn, check_message
 from handrail.dialogue.voice import Voice
 from handrail.retrieval.retriever import Retriever
-from handrail.risk_router.assessment import Assessment, Category, Route
+from handrail.risk_router.assessment import Assessment, Route
 from handrail.risk_router.router import Router
 from handrail.text import fold, join, length, sentences
 
@@ -32,7 +32,6 @@ _RECENT_QUESTIONS = 20
 _QUESTION_CHARACTERS = 200
 _POSTPONED_CHARACTERS = 2000
 _MORE_THAN_A_NO = 12
-_NEVER_REFLECTED = (Category.PSYCHOSIS, Category.EATING, Category.OVERDOSE, Category.MEDICAL)
 _NO_CIRCUMSTANCES = Circumstances()
 _UNSCREENED = Assessment(route=Route.CRISIS, score=1.0, reasons=("the router failed",))
 
@@ -134,8 +133,8 @@ class Counselor:
         """Where danger is a mere doubt, the person's story is heard before the question comes."""
         if assessment.explicit or assessment.flags:
             return asking, state.but(postponed="")
-        drafted = assessment.categories[0] not in _NEVER_REFLECTED
-        heard = self.support[state.language].acknowledge(state.memory, message, drafted, voice)
+        support, doubt = self.support[state.language], assessment.categories[0]
+        heard = support.acknowledge(state.memory, message, doubt, self.retriever, voice)
         if heard is None:
             return asking, state.but(postponed="")
         reply = heard.but(stage=asking.stage, moves=(*heard.moves, asking.moves[-1]))

@@ -1,10 +1,12 @@
-"""Choosing the passage that a reply quotes. It is said word for word, so it supports itself."""
+"""Choosing what a reply leans on: a passage to quote word for word, or a worked exchange."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum
 
 from handrail import text
+from handrail.dialogue.casebook import Exchange, Match
 from handrail.dialogue.drafting import FitPrompt
 from handrail.dialogue.supervision.supervisor import Supervisor
 from handrail.dialogue.voice import Voice
@@ -12,14 +14,23 @@ from handrail.guidelines_index.cutting import SECTION_SEPARATOR
 from handrail.llm.protocol import LanguageModel
 from handrail.retrieval.evidence import Evidence
 
-CANDIDATES = 10
+CANDIDATES, PRECEDENTS = 6, 3
 
 # All set by reading what was retrieved for real questions, and what the model made of it.
 _WORTH_JUDGING, _SURE_UNJUDGED = 0.27, 0.48
-# The model's log-odds that a passage fits. What was not asked for must fit better.
-_FIT_TO_ANSWER, _FIT_TO_OFFER, _PLAINLY_FITS = -0.4, 0.5, 2.5
+_PLAINLY_FITS = 2.5
 _ODDS_PER_SCORE = 12
 _TELLING_HEADING_WORDS = 5
+# A worked exchange's own log-odds, and the share of the model's that is added to them.
+_WORTH_A_LOOK, _SUITS, _SUITS_UNJUDGED, _MODELS_SAY = -1.0, 0.2, 0.5, 0.5
+
+
+class Bar(Enum):
+    """The model's log-odds that a passage fits, from which on it is quoted."""
+
+    TO_ANSWER = 0.3
+    TO_OFFER = 0.8
+    TO_DISPLACE_A_PRECEDENT = 2.0
 
 
 @dataclass(frozen=True)
@@ -47,22 +58,38 @@ class Guide:
                 found.append(Quotation(passage, quoted))
         return found
 
-    def choose(self, quotations: Sequence[Quotation], story: str, asked: bool) -> Quotation | None:
+    def precedent(self, matches: Sequence[Match], story: str) -> Exchange | None:
+        if not self.model:
+            return next((x.exchange for x in matches if x.odds >= _SUITS_UNJUDGED), None)
+        judged = [
+            (x.odds + _MODELS_SAY * min(self._fit(story, x.exchange.about), _PLAINLY_FITS), x)
+            for x in matches
+            if x.odds >= _WORTH_A_LOOK
+        ]
+        odds, best = max(judged, key=lambda pair: pair[0], default=(0.0, None))
+        return best.exchange if best and odds >= _SUITS else None
+
+    def choose(self, quotations: Sequence[Quotation], story: str, bar: Bar) -> Quotation | None:
         """Retrieval finds the subject, but cannot tell "I cheated" from "he cheated".
 
         Each passage is judged by itself, since a small model picks from a list by position.
         """
         if not self.model:
             return next(iter(quotations), None)
-        fitting, answers = [], (self.prompt.no, self.prompt.yes)
+        fitting = []
         for each in quotations:
-            no, yes = self.model.choose(self.prompt.about(story, _title(each)), answers)
-            odds = math.log((yes + 1e-9) / (no + 1e-9))
-            if odds >= (_FIT_TO_ANSWER if asked else _FIT_TO_OFFER):
+            odds = self._fit(story, _title(each))
+            if odds >= bar.value:
                 fitting.append((odds + _ODDS_PER_SCORE * each.passage.score, each))
             if odds >= _PLAINLY_FITS:
                 break
         return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
+
+    def _fit(self, story: str, title: str) -> float:
+        assert self.model
+        answers = (self.prompt.no, self.prompt.yes)
+        no, yes = self.model.choose(self.prompt.about(story, title), answers)
+        return math.log((yes + 1e-9) / (no + 1e-9))
 
 
 def _title(quotation: Quotation) -> str:

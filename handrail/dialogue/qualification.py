@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from handrail.content import load_languages
+from handrail.dialogue.bank import load_banks
 from handrail.dialogue.drafting import Brief, Drafter, load_prompts
 from handrail.dialogue.supervision.supervisor import Context, Supervisor
 from handrail.dialogue.turn import MoveKind
@@ -55,14 +56,15 @@ class Trial:
 def try_model(
     model: LanguageModel, supervisors: Mapping[str, Supervisor], progress: Progress
 ) -> Iterator[Trial]:
-    prompts, look = load_prompts(), SecondLook(model)
+    prompts, banks, look = load_prompts(), load_banks(), SecondLook(model)
     for code, probes in load_languages(Path(__file__).with_name("probes"), _Probes).items():
         drafter = Drafter(model, prompts[code], EVERY_DRAFT)
-        cases = [(x, MoveKind.VALIDATE) for x in probes.troubles]
-        cases += [(x, MoveKind.AFFIRM) for x in probes.successes]
+        step = banks[code].notes.openings.plan[0]
+        cases = [(x, {MoveKind.VALIDATE: "", MoveKind.PLAN: step}) for x in probes.troubles]
+        cases += [(x, {MoveKind.AFFIRM: ""}) for x in probes.successes]
         results: dict[MoveKind, list[bool]] = {MoveKind(kind): [] for kind in EVERY_DRAFT}
         for done, (message, middle) in enumerate(cases, 1):
-            kinds = dict.fromkeys((MoveKind.REFLECT, middle, MoveKind.ASK), "")
+            kinds = {MoveKind.REFLECT: "", **middle, MoveKind.ASK: ""}
             for kind, draft in drafter.draft(Brief(message=message), kinds, 0).items():
                 objection = supervisors[code].objection(kind, draft, Context(said=message))
                 results[kind].append(objection is None)

@@ -72,7 +72,8 @@ def _active(scene: Scene) -> list[Role]:
     understood, leads = scene.understood, scene.step.role if scene.step else None
     if scene.stance:
         return [Role.EMPATHIZER, Role.PLANNER]
-    informs = understood.asks or (scene.new_concern and scene.memory.wants_advice)
+    is_open = scene.new_concern or scene.precedent is not None
+    informs = understood.asks or (is_open and scene.memory.wants_advice)
     wanted = {
         Role.EMPATHIZER: True,
         Role.MOTIVATOR: understood.intent is Intent.PROGRESS or understood.readiness is not None,
@@ -88,12 +89,13 @@ def _answering(scene: Scene, telling: Telling) -> list[Proposal]:
     moves, kind = scene.bank.tellings[telling], MoveKind.VALIDATE
     if _ROLE_FOR.get(telling) is Role.MOTIVATOR or telling is Telling.PLAN:
         kind = MoveKind.AFFIRM
-    question = Proposal(MoveKind.ASK, (moves.ask, scene.bank.general.ask), leads=True)
+    questions = (scene.worked(MoveKind.ASK), moves.ask, scene.bank.general.ask)
+    question, openings = Proposal(MoveKind.ASK, questions, leads=True), scene.bank.notes.openings
     if scene.step:
         return [question]
-    drafted = kind is MoveKind.VALIDATE and scene.in_pain
-    openings = scene.bank.notes.openings.validation
-    return [Proposal(kind, (moves.respond,), drafted, openings, leads=True), question]
+    drafted = kind is MoveKind.AFFIRM or scene.in_pain
+    first_words = openings.affirm if kind is MoveKind.AFFIRM else openings.validation
+    return [Proposal(kind, (moves.respond,), drafted, first_words, leads=True), question]
 
 
 def _empathizer(scene: Scene) -> Iterator[Proposal]:
@@ -121,10 +123,12 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         topical = [x.validation for x in sources]
         authored = (*topical[:-1], *felt, topical[-1]) if scene.new_concern else (*felt, *topical)
         risky = scene.delicate or understood.stance not in (None, *_STANCES_SAFE_TO_REFLECT)
+        authored = (scene.worked(MoveKind.VALIDATE), *authored)
         yield Proposal(MoveKind.VALIDATE, authored, not risky, openings.validation)
     caution = [bank.stances[scene.memory.caution].ask] if scene.memory.caution else []
-    questions = (*caution, *(x.ask for x in sources))
-    yield Proposal(MoveKind.ASK, questions, scene.may_draft_question, openings.ask)
+    questions = (*caution, scene.worked(MoveKind.ASK), *(x.ask for x in sources))
+    drafted = scene.may_draft_freely and not scene.precedent
+    yield Proposal(MoveKind.ASK, questions, drafted, openings.ask)
 
 
 def _motivator(scene: Scene) -> Iterator[Proposal]:
@@ -160,17 +164,27 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
     advises = scene.understood.asks or gives in (Gift.GUIDELINE, Gift.MENU)
     if scene.memory.caution and advises and scene.concern not in _ALWAYS_SAFE_CONCERNS:
         yield Proposal(MoveKind.INFORM, (bank.stances[scene.memory.caution].inform,), insists=True)
-    elif scene.understood.intent is Intent.FACT:
-        yield Proposal(MoveKind.INFORM, (bank.notes.no_answer,), quoted=3)
     elif scene.understood.asks:
-        # Where no passage fits the question, the concern was often misheard too.
-        yield Proposal(MoveKind.INFORM, (bank.notes.general_advice, menu), quoted=3)
+        yield from _answer(scene, menu)
     elif gives is Gift.GUIDELINE:
         yield Proposal(MoveKind.INFORM, (menu, bank.notes.general_advice), quoted=3)
     elif gives is Gift.MENU:
         yield Proposal(MoveKind.PLAN, (menu, bank.notes.general_advice))
-    elif scene.new_concern and scene.memory.wants_advice and not scene.memory.caution:
-        yield Proposal(MoveKind.INFORM, quoted=1)
+    elif scene.memory.wants_advice and not scene.memory.caution:
+        insight = scene.worked(MoveKind.INFORM)
+        yield Proposal(MoveKind.INFORM, (insight,), quoted=int(scene.new_concern))
+
+
+def _answer(scene: Scene, menu: Sequence[str]) -> Iterator[Proposal]:
+    """The model may suggest a step, but its explanations are invented too often to be used."""
+    notes, step = scene.bank.notes, scene.worked(MoveKind.PLAN)
+    wants_fact = scene.understood.intent is Intent.FACT
+    unknown = notes.no_answer if wants_fact else ()
+    yield Proposal(MoveKind.INFORM, (scene.worked(MoveKind.INFORM), unknown), quoted=3)
+    # Where nothing fits the question, the concern was often misheard too.
+    standing_by = () if wants_fact or scene.precedent else (notes.general_advice, menu)
+    drafted = scene.may_draft_freely and not step and scene.concern is not None
+    yield Proposal(MoveKind.PLAN, (step, *standing_by), drafted, notes.openings.plan)
 
 
 _ROLES: dict[Role, Callable[[Scene], Iterator[Proposal]]] = {

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from handrail.dialogue.bank import Bank, Topic
+from handrail.dialogue.casebook import Exchange
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Step, Wording
+from handrail.dialogue.turn import MoveKind
 from handrail.dialogue.understanding import Understanding
 from handrail.listening.labels import Feeling, Stance, Telling
 
@@ -25,6 +27,19 @@ class Scene:
     step: Step | None = None
     wording: Wording | None = None
     """Both are None while the talk follows the person's lead."""
+    precedent: Exchange | None = None
+    """A worked exchange with someone who was placed as this person is."""
+
+    def worked(self, kind: MoveKind) -> tuple[str, ...]:
+        move = self.precedent.moves.get(kind) if self.precedent else None
+        return (move,) if move else ()
+
+    @property
+    def may_follow_precedent(self) -> bool:
+        """Not where ordinary help can do harm, nor in the midst of a protocol's own steps."""
+        is_guarded = self.understood.stance or self.memory.caution
+        is_open = self.understood.asks or self.new_concern or not self.step
+        return is_open and not (is_guarded or self.is_brief)
 
     @property
     def is_brief(self) -> bool:
@@ -49,7 +64,8 @@ class Scene:
         return feeling not in (None, Feeling.HOPEFUL) and self.words >= _FEELING_WORDS
 
     @property
-    def may_draft_question(self) -> bool:
+    def may_draft_freely(self) -> bool:
+        """A question or a step, which steer the person as no reflection does."""
         return not self.delicate and not self.understood.stance
 
     @property

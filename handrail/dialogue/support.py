@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from handrail import text
 from handrail.dialogue import asides, course, notetaking
 from handrail.dialogue.bank import Bank
-from handrail.dialogue.composing import Composer
+from handrail.dialogue.composing import Composer, Search
 from handrail.dialogue.crisis.script import Answer
 from handrail.dialogue.guidance import CANDIDATES
 from handrail.dialogue.memory import Memory
@@ -18,6 +18,7 @@ from handrail.dialogue.understanding import Listener, Understanding
 from handrail.dialogue.voice import Voice
 from handrail.listening.labels import ABOUT_THE_PERSON, Intent, Stance
 from handrail.retrieval.retriever import Retriever
+from handrail.risk_router.assessment import Category
 
 # Someone who writes this much has more to say, and a set question would talk past them.
 _OUTPOURING_WORDS = 45
@@ -51,8 +52,9 @@ class Support:
         lead += [asides.answer(understood.aside, self.bank, voice)] if understood.aside else []
         lead += notetaking.recall(before, self.bank, voice) if before.returning else []
         scene, state = self._set_scene(state, before, understood, text.length(message))
-        candidates = retriever.candidates(message, state.language, before.story, CANDIDATES)
-        reply = self.composer.compose(scene, state, before, gist, candidates, lead, voice)
+        query = retriever.make_query(message, state.language, before.story)
+        search = Search(gist, query, retriever.candidates(query, CANDIDATES))
+        reply = self.composer.compose(scene, state, before, search, lead, voice)
         reply = reply.but(evidence=reply.evidence[: retriever.count])
         return reply, _after(state, scene, reply)
 
@@ -65,10 +67,11 @@ class Support:
         return state.but(memory=memory, course=state.course.but(place=MAX_STEPS, asked=False))
 
     def acknowledge(
-        self, memory: Memory, message: str, drafted: bool, voice: Voice
+        self, memory: Memory, message: str, doubt: Category, retriever: Retriever, voice: Voice
     ) -> Reply | None:
-        understood, gist = self.listener.understand(message), self.listener.gist(message)
-        return self.composer.acknowledge(memory, understood, gist, drafted, voice)
+        search = Search(self.listener.gist(message), retriever.make_query(message, self.language))
+        understood = self.listener.understand(message)
+        return self.composer.acknowledge(memory, understood, search, doubt, voice)
 
     def carry_on(self, opening: str, voice: Voice) -> Reply:
         """The way back from a question about danger."""

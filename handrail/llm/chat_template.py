@@ -1,7 +1,6 @@
 """A model's own chat template, with everything that could vary pinned."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NoReturn
@@ -10,7 +9,7 @@ from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from handrail.errors import ModelError
-from handrail.llm.protocol import Example, Prompt
+from handrail.llm.protocol import Prompt
 
 # Templates write today's date into the prompt, which would break replay the next day.
 _PINNED_DATE = date(2025, 7, 1)
@@ -23,7 +22,6 @@ class Frame:
     """What stands around the untrusted text. Only this may hold special tokens."""
 
     before: str
-    similar: str
     after: str
 
 
@@ -44,26 +42,18 @@ class ChatTemplate:
         )
 
     def frame(self, prompt: Prompt) -> Frame:
-        before, after = self._around(prompt.instruction, prompt.examples)
-        longer, _ = self._around(prompt.instruction, (*prompt.examples, *prompt.similar))
-        # A template may word its last turn differently, and then no shorter part can be cached.
-        if not longer.startswith(before):
-            return Frame(longer, "", after)
-        return Frame(before, longer.removeprefix(before), after)
-
-    def _around(self, instruction: str, examples: Sequence[Example]) -> tuple[str, str]:
         turns = []
-        for example in examples:
+        for example in prompt.examples:
             turns += [("user", example.given), ("assistant", example.answer)]
         turns.append(("user", _SLOT))
         try:
-            text = self._render([("system", instruction), *turns])
+            text = self._render([("system", prompt.instruction), *turns])
         except TemplateError:  # Some templates have no system role.
-            text = self._render([("user", f"{instruction}\n\n{turns[0][1]}"), *turns[1:]])
+            text = self._render([("user", f"{prompt.instruction}\n\n{turns[0][1]}"), *turns[1:]])
         before, slot, after = text.partition(_SLOT)
         if not slot:
             raise ModelError("The model's chat template drops the message. Use another model.")
-        return before, after
+        return Frame(before, after)
 
     def _render(self, turns: list[tuple[str, str]]) -> str:
         messages = [{"role": role, "content": content} for role, content in turns]

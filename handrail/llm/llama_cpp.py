@@ -22,7 +22,7 @@ from scipy.special import softmax
 from handrail.errors import ModelError, NotReadyError
 from handrail.llm.chat_template import ChatTemplate
 from handrail.llm.presets import abilities_of
-from handrail.llm.protocol import Line, Prompt
+from handrail.llm.protocol import Line, Prompt, Usage
 from handrail.llm.shelf import Pinned
 
 _CONTEXT_TOKENS = 4096
@@ -57,6 +57,7 @@ class LlamaCppModel:
                 "Replace it, or name a preset and run `handrail setup`."
             ) from error
         self.abilities = abilities_of(self._llama.metadata["general.architecture"])
+        self.usage = Usage()
         self._lock = threading.Lock()
         self._saved: OrderedDict[str, tuple[int, ctypes.Array[ctypes.c_uint8]]] = OrderedDict()
         self._text_read: tuple[str, list[int]] | None = None
@@ -76,6 +77,12 @@ class LlamaCppModel:
                 written.append((line.opening + self._finish(line.max_tokens, chance)).strip())
                 pending = self.tokenize("\n")
         return written
+
+    def answer(self, prompt: Prompt, max_tokens: int) -> str:
+        """The model's whole turn, unguided."""
+        with self._lock:
+            self._evaluate(self._read(prompt))
+            return self._finish(max_tokens, None, end=b"\0").strip()
 
     def choose(self, prompt: Prompt, options: Sequence[str]) -> list[float]:
         with self._lock:
@@ -101,17 +108,15 @@ class LlamaCppModel:
         The text is a batch of its own, so a second draft need not read it again.
         """
         frame = self._template.frame(prompt)
-        text = self._trusted(frame.similar) + self.tokenize(prompt.text)
+        text = self.tokenize(prompt.text)
         if self._text_read == (frame.before, text):
             self._llama.n_tokens = self._saved[frame.before][0] + len(text)
         else:
             self._start_from(frame.before)
             self._evaluate(text)
             self._text_read = (frame.before, text)
-        return self.tokenize(prompt.ending) + self._trusted(frame.after)
-
-    def _trusted(self, framing: str) -> list[int]:
-        return self._llama.tokenize(framing.encode(), add_bos=False, special=True)
+        after = self._llama.tokenize(frame.after.encode(), add_bos=False, special=True)
+        return self.tokenize(prompt.ending) + after
 
     def _start_from(self, fixed: str) -> None:
         context = self._llama.ctx
@@ -125,33 +130,38 @@ class LlamaCppModel:
                 raise ModelError("llama.cpp could not restore a saved prompt.")
             self._llama.n_tokens = count
             return
-        self._evaluate(self._trusted(fixed))
+        self._evaluate(self._llama.tokenize(fixed.encode(), add_bos=False, special=True))
         state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(context, 0))()
         llama_cpp.llama_state_seq_get_data(context, state, len(state), 0)
         self._saved[fixed] = (self._llama.n_tokens, state)
         if len(self._saved) > _SAVED_STATES:
             self._saved.popitem(last=False)
 
-    def _finish(self, max_tokens: int, chance: np.random.Generator | None) -> str:
-        """Write until the line ends."""
+    def _finish(
+        self, max_tokens: int, chance: np.random.Generator | None, end: bytes = b"\n"
+    ) -> str:
         spelled = b""
         for _ in range(max_tokens):
             token = _pick(self._logits(), chance)
             if self._is_special(token):
                 break
-            piece, ended, _rest = self._llama.detokenize([token]).partition(b"\n")
+            piece, ended, _rest = self._llama.detokenize([token]).partition(end)
             spelled += piece
             if ended:
                 if piece:
                     self._evaluate(self.tokenize(piece.decode(errors="ignore")))
                 break
-            self._evaluate([token])
+            self._evaluate([token], is_written=True)
         return spelled.decode(errors="replace")
 
-    def _evaluate(self, tokens: list[int]) -> None:
+    def _evaluate(self, tokens: list[int], is_written: bool = False) -> None:
         if self._llama.n_tokens + len(tokens) > _CONTEXT_TOKENS:
             raise ModelError(f"The prompt does not fit the context of {_CONTEXT_TOKENS} tokens.")
         self._llama.eval(tokens)
+        if is_written:
+            self.usage.written += len(tokens)
+        else:
+            self.usage.read += len(tokens)
 
     def _logits(self) -> NDArray[np.float32]:
         pointer = llama_cpp.llama_get_logits_ith(self._llama.ctx, -1)

@@ -1,19 +1,20 @@
 """What the rest of handrail asks of a language model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from handrail.frozen import Frozen
 
-EVERY_DRAFT = ("reflect", "validate", "affirm", "ask")
-"""Facts and advice are quoted or authored, since a small model's are often wrong or unsafe."""
+EVERY_DRAFT = ("reflect", "validate", "affirm", "plan", "ask")
+"""Facts and explanations are quoted or authored, since a small model's are often wrong."""
 
 
 class Abilities(Frozen):
     """The jobs that a model is trusted with. Authored moves and the fast layers do the rest."""
 
-    drafts: dict[str, tuple[str, ...]] = {"en": EVERY_DRAFT}
-    """The kinds of move that it may write, by language."""
+    drafts: dict[str, tuple[str, ...]] = {"en": tuple(x for x in EVERY_DRAFT if x != "plan")}
+    """The kinds of move that it may write, by language. A step must be qualified for."""
     second_look: bool = False
     """Its judgement counts: on danger, and on which passage fits."""
 
@@ -28,8 +29,6 @@ class Prompt(Frozen):
 
     instruction: str
     examples: tuple[Example, ...]
-    similar: tuple[Example, ...] = ()
-    """More examples, picked for this text. They are trusted, but not cached."""
     text: str
     ending: str = ""
     """Follows `text`. Prompts that differ only here are quick to read one after another."""
@@ -41,6 +40,14 @@ class Line(Frozen):
     label: str
     opening: str = ""
     max_tokens: int = 64
+
+
+@dataclass
+class Usage:
+    """The tokens that a model has worked through so far."""
+
+    read: int = 0
+    written: int = 0
 
 
 class LanguageModel(Protocol):

@@ -45,14 +45,12 @@ class Retriever:
     ) -> tuple[Evidence, ...]:
         return self.search(self.make_query(message, language, earlier))
 
-    def candidates(
-        self, message: str, language: str, earlier: Sequence[str], count: int
-    ) -> tuple[Evidence, ...]:
+    def candidates(self, query: Query, count: int) -> tuple[Evidence, ...]:
         """For something else to choose among, so parts of one document are not held back."""
         wider = replace(
             self, count=max(count, self.count), blend=replace(self.blend, same_source=0.015)
         )
-        return wider.retrieve(message, language, earlier)
+        return wider.search(query)
 
     def search(self, query: Query) -> tuple[Evidence, ...]:
         index, blend = self.index, self.blend

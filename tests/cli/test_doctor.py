@@ -22,7 +22,7 @@ def test_a_model_that_writes_nothing_and_never_changes_its_mind_qualifies_for_no
 ):
     model.reset(danger=danger)
     trials = list(try_model(model, assembly.supervisors, unreported))
-    assert (len(trials), any(trial.qualified for trial in trials)) == (10, False)
+    assert (len(trials), any(trial.qualified for trial in trials)) == (12, False)
 
 
 def test_a_model_does_only_what_it_qualified_for(home, model, embedder):

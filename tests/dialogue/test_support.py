@@ -1,6 +1,7 @@
 import pytest
 
 from handrail import text
+from handrail.dialogue.casebook import read_exchanges
 from handrail.dialogue.counselor import NOTICE_EVERY
 from handrail.dialogue.turn import MoveKind, Origin, Role
 
@@ -29,7 +30,7 @@ def test_a_first_reply_reflects_validates_informs_and_asks(talk, model):
         ("reflect", "model"),
         ("validate", "model"),
         ("inform", "guideline"),
-        ("ask", "model"),
+        ("ask", "authored"),
     ]
     assert informed(turn).text in turn.reply.evidence[0].text
     assert (turn.reply.understood.concern, turn.reply.roles) == (
@@ -51,14 +52,14 @@ def test_the_main_concern_is_found_late_in_a_long_story(talk):
 
 
 def test_a_rejected_draft_is_tried_once_more(talk, model):
-    model.reset([BAD, *GOOD[1:], GOOD[0]])
+    model.reset([BAD, *GOOD[1:], GOOD[0]], fits=0.001)
     reply = talk().say(SLEEP).reply
     assert reply.moves[1].text == GOOD[0]
     assert [(each.text, each.reason) for each in reply.rejected] == [(BAD, "diagnosis")]
 
 
 def test_after_two_failures_an_authored_move_fits_the_topic(talk, model):
-    model.reset([BAD, *GOOD[1:], BAD, GOOD[0]])
+    model.reset([BAD, *GOOD[1:], BAD, GOOD[0]], fits=0.001)
     conversation = talk()
     reflection = conversation.say(SLEEP).reply.moves[1]
     assert reflection.origin is Origin.AUTHORED
@@ -144,10 +145,32 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
         "Since my divorce I feel so empty and hopeless, and nothing seems worth it. What can I do?"
     )
     model.reset()
-    assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 5)
+    assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 6)
     assert informed(conversation.say("No.")).origin is Origin.GUIDELINE
 
 
-def test_a_passage_that_does_not_fit_is_not_quoted(talk, model):
-    model.reset(fits=0.01)
-    assert informed(talk().say(f"{SLEEP} What can I do?")).origin is Origin.AUTHORED
+def test_a_worked_exchange_answers_unless_a_guideline_plainly_fits(talk, model):
+    model.reset(GOOD, fits=0.7)
+    said = {move.kind: move.text for move in talk().say(f"{SLEEP} What can I do?").reply.moves}
+    worked = next(x for x in read_exchanges("en") if x.moves["inform"] == said["inform"])
+    assert (said["plan"], said["ask"]) == (worked.moves["plan"], worked.moves["ask"])
+    assert "sleep" in f"{worked.about} {worked.cues}"
+
+
+@pytest.mark.parametrize(
+    ("step", "origin"),
+    [
+        ("You might write down what is on your mind before you go to bed.", "model"),
+        ("You might have a small glass of wine before you go to bed.", "authored"),
+    ],
+)
+def test_where_nothing_fits_the_model_may_suggest_a_small_safe_step(talk, model, step, origin):
+    model.reset([*GOOD[:2], step, GOOD[2]], fits=0.001)
+    assert kinds(talk().say(f"{SLEEP} What can I do?"))[3:] == [("plan", origin), ("ask", "model")]
+
+
+def test_no_worked_exchange_is_followed_after_a_caution(talk):
+    conversation = talk()
+    conversation.say("My boyfriend checks my phone every day and won't let me see my friends.")
+    reply = conversation.say("We keep arguing about chores too. How can we argue less?").reply
+    assert not any(x.moves["inform"] in reply.text for x in read_exchanges("en"))

@@ -7,12 +7,16 @@ from pathlib import Path
 
 from handrail import text
 from handrail.content import load_languages
+from handrail.dialogue.bank import Bank
+from handrail.dialogue.drafting import load_prompts
+from handrail.dialogue.supervision.borrowing import Borrowing
 from handrail.dialogue.supervision.critic import Critic
 from handrail.dialogue.supervision.form import fault_of_form
 from handrail.dialogue.turn import MoveKind
 from handrail.frozen import Frozen
+from handrail.guidelines_index.terms import Terms
 from handrail.llm.embedder import Embedder
-from handrail.patterns import WordPatterns
+from handrail.patterns import Patterns, WordPatterns
 
 _FAULTY = 0.6
 _SAME_QUESTION = 0.85
@@ -27,6 +31,9 @@ class Checks(Frozen):
     approving: WordPatterns
     """Stopped for the rest of a talk in which a stance was taken."""
     closed_question: WordPatterns
+    small_step: Patterns
+    """How a drafted step must begin: with something that is safe to try in nearly any life."""
+    risky_step: WordPatterns
     not_for_clients: WordPatterns
     """Marks a guideline sentence that is addressed to professionals, or leans on its page."""
 
@@ -48,6 +55,7 @@ class Supervisor:
     language: str
     checks: Checks
     people: Mapping[str, re.Pattern[str]]
+    borrowing: Borrowing
     critic: Critic
     embedder: Embedder
 
@@ -63,6 +71,7 @@ class Supervisor:
             fault_of_form(draft, self.language)
             or self._wrong_kind(kind, text.fold(draft))
             or self._wrong_words(kind, text.fold(draft), context)
+            or self._wrong_step(kind, text.fold(draft))
         )
 
     def by_critic(self, kind: MoveKind, draft: str, context: Context) -> str | None:
@@ -82,6 +91,12 @@ class Supervisor:
             return "not one question"
         return "closed question" if self.checks.closed_question.search(draft) else None
 
+    def _wrong_step(self, kind: MoveKind, draft: str) -> str | None:
+        if kind is not MoveKind.PLAN:
+            return None
+        is_small = self.checks.small_step.match(draft) and not self.checks.risky_step.search(draft)
+        return None if is_small else "not a small, safe step"
+
     def _wrong_words(self, kind: MoveKind, draft: str, context: Context) -> str | None:
         told = text.fold(f"{context.told} {context.said}")
         for reason, pattern in self.checks.forbidden.items():
@@ -99,6 +114,8 @@ class Supervisor:
                 return "invented person"
         if set(re.findall(r"\d+", draft)) - set(re.findall(r"\d+", told)):
             return "invented number"
+        if self.borrowing.shows_in(draft, told):
+            return "borrowed from an example"
         if " ".join(text.words(draft)) in " ".join(text.words(told)):
             return "parrots the message"
         return None
@@ -115,5 +132,19 @@ class Supervisor:
         return "asked before" if asking else "says the same twice"
 
 
-def load_checks() -> dict[str, Checks]:
-    return load_languages(Path(__file__).with_name("checks"), Checks)
+def load_supervisors(
+    banks: Mapping[str, Bank], embedder: Embedder, terms: Terms
+) -> dict[str, Supervisor]:
+    checks = load_languages(Path(__file__).with_name("checks"), Checks)
+    prompts, critic = load_prompts(), Critic.load(embedder)
+    return {
+        code: Supervisor(
+            code,
+            checks[code],
+            bank.notes.people,
+            Borrowing(prompts[code].examples, terms),
+            critic,
+            embedder,
+        )
+        for code, bank in banks.items()
+    }
