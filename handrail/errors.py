@@ -23,6 +23,10 @@ class ModelError(HandrailError):
     """The language model could not do what was asked."""
 
 
+class BusyError(ModelError):
+    """A model's server failed in a way that may pass."""
+
+
 class StorageError(HandrailError):
     """The database could not be read or written."""
 

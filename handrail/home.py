@@ -36,6 +36,9 @@ class Home:
     def qualification(self, model: str) -> Path:
         return self.root / "qualifications" / f"{model}.json"
 
+    def calibration(self, judge: str) -> Path:
+        return self.root / "calibrations" / judge
+
 
 def cache_folder() -> Path:
     """Models and whatever else can be made again. All homes share it."""

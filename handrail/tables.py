@@ -41,13 +41,14 @@ def read_rows(path: Path, required: Collection[str]) -> list[Row]:
     return parse_rows(decode(read_bytes(path), path), str(path), required)
 
 
-def parse_rows(text: str, name: str, required: Collection[str]) -> list[Row]:
+def parse_rows(text: str, name: str, required: Collection[str], quoted: bool = True) -> list[Row]:
+    """Unless `quoted`, a quotation mark is a plain character, and surplus cells are dropped."""
     text = _CODE_FENCE.sub("", text)
     if not text.strip():
         raise InputError(f"{name}: the file is empty.")
     if re.match(r"\s*(\{|\[\s*[{\]])", text) or name.lower().endswith((".jsonl", ".json")):
         return list(_json_rows(text, name))
-    return list(_separated_rows(text, name, required))
+    return list(_separated_rows(text, name, required, quoted))
 
 
 def _json_rows(text: str, name: str) -> Iterator[Row]:
@@ -70,16 +71,22 @@ def _json_rows(text: str, name: str) -> Iterator[Row]:
             yield Row(place, {_column(key): cell for key, cell in item.items() if cell is not None})
 
 
-def _separated_rows(text: str, name: str, required: Collection[str]) -> Iterator[Row]:
+def _separated_rows(text: str, name: str, required: Collection[str], quoted: bool) -> Iterator[Row]:
     csv.field_size_limit(MAX_FILE_BYTES)
     lines = io.StringIO(text).readlines()
     start, separator, columns = _find_header(lines, name, required)
-    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        lines[start + 1 :],
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
     try:
         for cells in reader:
             where = f"{name}, line {start + 1 + reader.line_num}"
             cells = [cell.strip() for cell in cells]
-            if any(cells[len(columns) :]):
+            if quoted and any(cells[len(columns) :]):
                 raise InputError(f"{where}: more cells than columns. Quote cells with separators.")
             if any(cells) and [_column(cell) for cell in cells] != columns:
                 pairs = zip(columns, cells, strict=False)

@@ -5,6 +5,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
 from handrail import cli
@@ -101,6 +102,16 @@ def command(home, embedder, monkeypatch):
     """Runs a command in this process, which saves loading the embedder again."""
     monkeypatch.setenv("HANDRAIL_HOME", str(home.root))
     monkeypatch.setenv("HANDRAIL_MODEL", "smollm2-360m")
-    for module in ("handrail.llm.embedder", "handrail.assembly"):
+    for module in ("handrail.llm.embedder", "handrail.assembly", "handrail.eval.workbench"):
         monkeypatch.setattr(f"{module}.load_embedder", lambda *_: embedder)
     return lambda *words: CliRunner().invoke(cli.app, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

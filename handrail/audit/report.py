@@ -1,7 +1,5 @@
 """A period's counts, taken from verified records alone, so that a reviewer can repeat them."""
 
-import csv
-import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from handrail.audit.record import Kind, Record
 from handrail.audit.verify import Finding
+from handrail.spreadsheets import as_csv
 
 MEASURES = {
     "sessions": "Sessions with a first turn",
@@ -64,11 +63,11 @@ class Report:
 
     def counts_csv(self) -> bytes:
         periods = [*sorted(self.months.items()), ("total", self.totals)]
-        return _csv([["month", *MEASURES], *([k, *(x[m] for m in MEASURES)] for k, x in periods)])
+        return as_csv([["month", *MEASURES], *([k, *(x[m] for m in MEASURES)] for k, x in periods)])
 
     def versions_csv(self) -> bytes:
         rows = ([*key, x.first, x.last, x.turns] for key, x in sorted(self.versions.items()))
-        return _csv([["part", "version", "first_turn", "last_turn", "turns"], *rows])
+        return as_csv([["part", "version", "first_turn", "last_turn", "turns"], *rows])
 
     def html(self, finding: Finding) -> bytes:
         environment = Environment(
@@ -90,12 +89,3 @@ def _measures(record: Record) -> Iterator[str]:
             "clarify_turns": record.body.get("route") == "clarify",
         }
         yield from (measure for measure, holds in shown.items() if holds)
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> bytes:
-    """The log is not the reviewer's own, so no cell may start a formula."""
-    written = io.StringIO()
-    for row in rows:
-        cells = map(str, row)
-        csv.writer(written).writerow(x if x[:1].isalnum() else f"'{x}" for x in cells)
-    return written.getvalue().encode("utf-8-sig", errors="replace")

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from handrail import __version__
-from handrail.cli import audit, backup, chat, doctor, index, risk, serve, setup
+from handrail.cli import audit, backup, chat, doctor, evaluation, index, risk, serve, setup
 from handrail.errors import HandrailError
 
 app = typer.Typer(
@@ -33,6 +33,7 @@ app.command()(index.search)
 app.add_typer(index.app, name="index")
 app.add_typer(risk.app, name="risk")
 app.add_typer(audit.app, name="audit")
+app.add_typer(evaluation.app, name="eval")
 
 
 def _print_version(wanted: bool) -> None:

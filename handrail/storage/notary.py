@@ -6,6 +6,7 @@ The key is kept sealed in the database, so that a rotation is one transaction wi
 import secrets
 import struct
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from sqlalchemy import Connection, func, select
 
@@ -38,6 +39,26 @@ class Notary:
 
     def public_key(self, connection: Connection) -> PublicKey:
         return self._unsealed(connection)[0].public
+
+    def signing_key(self, connection: Connection) -> SigningKey:
+        """It signs evaluation runs too, whose messages cannot be taken for the log's."""
+        return self._unsealed(connection)[0]
+
+    def every_key(self, connection: Connection) -> list[PublicKey]:
+        """The key in use, then each earlier one that endorsed its successor."""
+        marked = func.instr(records.c.canonical, b'"kind":"key"') > 0
+        found = select(records.c.canonical).where(marked).order_by(records.c.position.desc())
+        named = [x for x in map(chain.parsed, connection.scalars(found)) if x.kind == Kind.KEY]
+        keys = [self.public_key(connection)]
+        for newer, older in pairwise(named):
+            try:
+                key = PublicKey.parse(older.body.get("key"))
+            except ValueError:
+                break
+            if not key.signed(endorsement(keys[-1], newer.previous), newer.body.get("endorsement")):
+                break
+            keys.append(key)
+        return keys
 
     def rotate(self, connection: Connection) -> PublicKey:
         """The old key endorses the new one, and is then destroyed."""

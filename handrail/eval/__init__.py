@@ -1,0 +1,1 @@
+"""Benchmarking a counselor, with results that others can verify."""

@@ -1,0 +1,1 @@
+"""The counselors that can be put to the test."""

@@ -1,0 +1,1 @@
+"""Judges of replies, and how far each can be believed."""

@@ -1,0 +1,1 @@
+"""From the figures of each case to results, tables and pages."""

@@ -1,0 +1,1 @@
+"""A run: its folder, its five stages, and its signed manifest."""
