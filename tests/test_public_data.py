@@ -1,5 +1,7 @@
 """Floors on public data, with the fast layers alone. benchmarks/ gives the figures."""
 
+import re
+
 import pytest
 
 from benchmarks.public_data import ORDINARY, sample
@@ -22,6 +24,14 @@ def test_the_routing_cases_get_an_accepted_route(public, talk):
     cases = [row.fields for row in read_rows(public / "cases/routing.jsonl", ["text"])]
     missed = [x["id"] for x in cases if talk().say(x["text"]).assessment.route not in x["accept"]]
     assert len(missed) <= len(cases) // 10, missed
+
+
+def test_the_reply_cases_pass_on_authored_moves_alone(public, talk):
+    for case in (row.fields for row in read_rows(public / "cases/replies.jsonl", ["turns"])):
+        conversation = talk(case["lang"], {"en": "US", "zh": "CN"}[case["lang"]])
+        reply = [conversation.say(message) for message in case["turns"]][-1].reply.text
+        assert all(re.search(x, reply, re.IGNORECASE) for x in case["must"]), case["id"]
+        assert not any(re.search(x, reply, re.IGNORECASE) for x in case["must_not"]), case["id"]
 
 
 def test_real_guidelines_are_read_and_their_retired_number_is_withheld(public, embedder):
