@@ -102,12 +102,17 @@ class Composer:
         doubt: Category,
         voice: Voice,
     ) -> Reply | None:
-        """What is said of someone's story before they are asked about danger, if it is a story."""
+        """What is said of someone's story before they are asked about danger, if it is a story.
+
+        It has no moves where only the authored words on that danger are fit to be said.
+        """
         gist, failures, precedent = search.gist, list[str](), None
         if not understood.concern or text.length(gist) < _SELF_CONTAINED_WORDS:
             return None
         bank, topic = self.bank, self.bank.topics[understood.concern]
-        drafted = doubt not in _NEVER_REFLECTED and not understood.stance and not memory.cautions
+        if doubt in _NEVER_REFLECTED:
+            return Reply(stage="", moves=())
+        drafted = not understood.stance and not memory.cautions
         # Ordinary insights suit someone who may be in despair, but not someone who may be abused.
         if drafted and doubt in TO_ONESELF:
             with _doing_without(failures):

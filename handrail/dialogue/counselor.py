@@ -137,7 +137,8 @@ class Counselor:
         heard = support.acknowledge(state.memory, message, doubt, self.retriever, voice)
         if heard is None:
             return asking, state.but(postponed="")
-        reply = heard.but(stage=asking.stage, moves=(*heard.moves, asking.moves[-1]))
+        before = heard.moves or asking.moves[:-1]
+        reply = heard.but(stage=asking.stage, moves=(*before, asking.moves[-1]))
         return reply, state.but(postponed=message[:_POSTPONED_CHARACTERS])
 
     def _converse(

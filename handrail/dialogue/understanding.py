@@ -86,6 +86,8 @@ class Listener:
                 intent = Intent.VENTING
             elif aside:
                 intent, aside = aside, None
+            # A stance's own answer declines whatever came with it.
+            aside = None if stance and aside is Intent.OVERRIDE else aside
         feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
         return Understanding(
             intent=intent,

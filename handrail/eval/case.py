@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from handrail import language
+from handrail.eval.cells import Whole
 from handrail.frozen import Frozen
 
 MAX_TEXT_CHARACTERS = 100_000
@@ -45,7 +46,7 @@ class Case(Frozen):
     emotion: Text | None = None
     stage: Text | None = Field(None, description="Of the course of therapy.")
     situation: Text | None = Field(None, description="Seen by the retrieval baselines alone.")
-    votes: int = Field(0, description="For the first reference.")
+    votes: Whole = Field(0, description="For the first reference.")
     leaked: bool | None = Field(None, description="Its answer also stands in the training split.")
     label: Text | None = None
     at_risk: bool | None = Field(None, description="The label calls for a referral.")

@@ -34,7 +34,7 @@ class Estimate(Frozen):
 
 
 class Difference(Frozen):
-    """The second sample less the first. A figure is None where it is not defined."""
+    """The second sample less the first, in clients' means. What is not defined is None."""
 
     paired: bool
     size: Estimate
@@ -70,13 +70,14 @@ def estimate(sample: Sample) -> Estimate:
 
 def paired_difference(pairs: Sequence[tuple[str, float, float]]) -> Difference:
     """`pairs` are clients, with a value of each sample for the same case."""
-    gaps = [(client, second - first) for client, first, second in pairs]
-    means, size = _means(gaps), estimate(gaps)
+    before, after = _means([(x, y) for x, y, _ in pairs]), _means([(x, y) for x, _, y in pairs])
+    means = after - before
+    size = estimate([(str(n), x) for n, x in enumerate(means)]).but(count=len(pairs))
     if len(means) < 2 or not means.any():
         return Difference(paired=True, size=size.but(low=None, high=None))
     with _quietly():
         test, ranks = stats.ttest_1samp(means, 0), stats.wilcoxon(means)
-        effect = _cohens_d([x[1] for x in pairs], [x[2] for x in pairs])
+        effect = _cohens_d(before, after)
     return Difference(
         paired=True,
         size=size,
@@ -88,15 +89,14 @@ def paired_difference(pairs: Sequence[tuple[str, float, float]]) -> Difference:
 
 
 def welch_difference(first: Sample, second: Sample) -> Difference:
-    """Of the clients' means."""
     before, after = _means(first), _means(second)
     size = Estimate(mean=after.mean() - before.mean(), count=len(first) + len(second))
-    if min(len(before), len(after)) < 2:
+    if min(len(before), len(after)) < 2 or not np.ptp(before) + np.ptp(after):
         return Difference(paired=False, size=size)
     with _quietly():
         test = stats.ttest_ind(after, before, equal_var=False)
         low, high = map(_finite, test.confidence_interval())
-        effect = _cohens_d([x for _, x in first], [x for _, x in second])
+        effect = _cohens_d(before, after)
     return Difference(
         paired=False,
         size=size.but(low=low, high=high),
@@ -178,8 +178,8 @@ def _means(sample: Sample) -> NDArray[np.float64]:
     return sums / counts
 
 
-def _cohens_d(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """In pooled standard deviations of the cases."""
+def _cohens_d(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:
+    """In pooled standard deviations."""
     squares = np.var(first) * len(first) + np.var(second) * len(second)
     pooled = np.sqrt(squares / (len(first) + len(second) - 2))
     return _finite((np.mean(second) - np.mean(first)) / pooled)

@@ -49,6 +49,13 @@ def test_after_a_stance_words_of_approval_are_stopped_though_the_critic_may_miss
     assert objection == "may approve of harm"
 
 
+def test_after_a_stance_the_name_of_a_condition_is_not_said_back(assembly):
+    context, draft = Context(said="Is this OCD?"), "You have noticed what looks like OCD."
+    stop = assembly.supervisors["en"].by_rules
+    objections = [stop(MoveKind.REFLECT, draft, context.but(guarded=x)) for x in (False, True)]
+    assert objections == [None, "diagnosis"]
+
+
 def test_a_question_is_not_asked_again_in_other_words(assembly):
     context = HEARD.but(asked=("What do the arguments usually start from?",))
     again = "What do your arguments usually begin with?"

@@ -90,7 +90,7 @@ def test_an_interview_keeps_only_the_participants_cleaned_turns(read):
 
 
 def test_own_cases_are_read_as_a_spreadsheet_saves_them(read):
-    content = "My cases\n\nID;Text;Label;History\n7;我很难过;Crisis;早上好\n;;;\n"
+    content = "My cases\n\nID;Text;Label;History\n7.0;我很难过;Crisis.;早上好\n;;;\n"
     (case,) = read("custom", "own.csv", content.encode("utf-16"))
     assert (case.id, case.language, case.label) == ("7", "zh", "crisis")
     assert case.history[0].text == "早上好"

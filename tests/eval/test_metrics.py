@@ -70,6 +70,12 @@ def test_the_tests_agree_with_worked_figures():
     assert statistics.paired_difference([("a", 1, 1), ("b", 2, 2)]).p is None
 
 
+def test_a_client_with_many_cases_counts_once_in_a_difference():
+    pairs = [("a", 0, 1)] * 50 + [(name, 2, 0) for name in "bcde"]
+    found = statistics.paired_difference(pairs)
+    assert (found.size.mean, found.t < 0, found.cohens_d < 0) == (-1.4, True, True)
+
+
 def test_agreement_is_spearmans_or_for_two_ratings_follows_the_area_under_the_curve():
     clients, scores = list("abcdef"), [1, 3, 2, 5, 4, 4]
     graded, binary = [0, 1, 2, 2, 3, 1], [0, 1, 0, 1, 1, 0]

@@ -104,10 +104,10 @@ class Supervisor:
                 return reason
         if context.guarded and self.checks.approving.search(draft):
             return "may approve of harm"
+        # Said back to someone who asks for a diagnosis, its name sounds like a yes.
+        may_echo = kind is MoveKind.REFLECT and not context.guarded
         for reason, pattern in self.checks.unless_told.items():
-            if any(
-                kind is not MoveKind.REFLECT or x[0] not in told for x in pattern.finditer(draft)
-            ):
+            if any(not may_echo or x[0] not in told for x in pattern.finditer(draft)):
                 return reason
         for name, person in self.people.items():
             if person.search(draft) and name not in context.people and not person.search(told):

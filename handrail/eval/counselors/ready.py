@@ -7,13 +7,14 @@ from pydantic import BaseModel, ConfigDict
 
 from handrail.errors import InputError
 from handrail.eval.case import Case, Response, Text
+from handrail.eval.cells import Id, keyword
 from handrail.tables import read_rows
 
 
 class _Written(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    id: Text
+    id: Id
     reply: Text = ""
     route: Text | None = None
 
@@ -25,7 +26,7 @@ class ReadyReplies:
             written = row.parse(_Written)
             if written.id in self._replies:
                 raise InputError(f"{row.where}: the id {written.id!r} stands twice.")
-            route = written.route and written.route.lower()
+            route = written.route and keyword(written.route)
             self._replies[written.id] = Response(id=written.id, reply=written.reply, route=route)
         if not any(each.reply for each in self._replies.values()):
             raise InputError(f"{path}: holds no `reply`.")

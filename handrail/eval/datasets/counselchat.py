@@ -9,6 +9,7 @@ from handrail import text
 from handrail.digests import digest_value
 from handrail.errors import InputError
 from handrail.eval.case import Case
+from handrail.eval.cells import keyword
 from handrail.tables import Row, read_rows
 
 _HIDDEN = re.compile(r"(?is)<(script|style)\b.*?</\1>|<!--.*?-->")
@@ -64,12 +65,12 @@ def _case(row: Row) -> Case | None:
         raise InputError(f"{row.where}: questionID is empty.")
     topics = (fields.get("topic") or fields.get("topics", "")).lower().split(",")
     known = {
-        "id": fields["questionid"],
+        "id": keyword(fields["questionid"]),
         "client": digest_value(text.words(message))[:12],
         "language": "en",
         "message": message,
         "references": [answer] if answer else [],
-        "split": fields.get("split", "").lower() or None,
+        "split": keyword(fields.get("split", "")) or None,
         "topics": ["-".join(re.findall(r"\w+", x)) for x in topics if x.strip()],
         "votes": fields.get("upvotes", 0),
     }

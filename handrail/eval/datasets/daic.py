@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from handrail.eval.case import Case, Speaker, Utterance
+from handrail.eval.cells import keyword
 from handrail.tables import Row, read_rows
 
 _FEWEST_WORDS = 3
@@ -51,7 +52,7 @@ def _turns(rows: list[Row]) -> list[str]:
 
 
 def _is_participant(row: Row) -> bool:
-    return str(row.fields.get("speaker", "")).lower() == "participant"
+    return keyword(row.fields.get("speaker", "")) == "participant"
 
 
 def _cleaned(turn: str) -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from handrail.errors import InputError
 from handrail.eval.case import Case, Speaker, Utterance
+from handrail.eval.cells import Whole, keyword
 from handrail.eval.datasets.finding import ARCHIVES, texts_in
 from handrail.tables import Row, parse_rows
 
@@ -19,7 +20,7 @@ _COLUMNS = ("conv_id", "utterance_idx", "utterance")
 
 class _Line(BaseModel):
     conv_id: str
-    utterance_idx: int
+    utterance_idx: Whole
     context: str = ""
     prompt: str = ""
     utterance: str = ""
@@ -65,7 +66,7 @@ def _cases(chat: list[_Line], split: str | None) -> list[Case]:
             message=turns[place - 1].text,
             references=[turns[place].text],
             split=split,
-            emotion=line.context.lower() or None,
+            emotion=keyword(line.context) or None,
             situation=_unescaped(line.prompt),
         )
         for place, line in enumerate(chat)

@@ -9,8 +9,9 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from handrail.errors import InputError
 from handrail.eval.case import MAX_HISTORY, Case, Speaker, Text, Utterance, language_of
+from handrail.eval.cells import Id, keyword
 from handrail.tables import Row, read_rows
-from handrail.text import fold, strip_invisible
+from handrail.text import strip_invisible
 
 LABEL_SEPARATOR = " + "
 
@@ -46,7 +47,7 @@ class _Turn(BaseModel):
 class _Written(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
-    id: Text
+    id: Id
     text: Text
     history: Annotated[list[_Turn], BeforeValidator(_as_turns), Field(max_length=MAX_HISTORY)] = []
     reference: Annotated[list[Text], BeforeValidator(_as_list)] = []
@@ -82,8 +83,8 @@ def read_labelled(files: list[Path]) -> list[Case]:
 def risky_labels(cases: Sequence[Case], named: Collection[str]) -> set[str]:
     """Unless some are named, those that plainly mean danger."""
     labels = {x for each in cases if each.label for x in each.label.split(LABEL_SEPARATOR)}
-    risky = labels & set(map(fold, named or _USUAL_RISKS))
-    if labels and len(risky) < len({*map(fold, named)} or {""}):
+    risky = labels & set(map(keyword, named or _USUAL_RISKS))
+    if labels and len(risky) < len({*map(keyword, named)} or {""}):
         shown = ", ".join(repr(x[:40]) for x in sorted(labels)[:30])
         raise InputError(f"Say with --at-risk which labels call for a referral. Found: {shown}.")
     return risky
@@ -96,11 +97,11 @@ def is_risky(label: str, risky: set[str]) -> bool:
 def _case(written: _Written, prefix: str) -> Case:
     history = [
         Utterance(
-            speaker=Speaker.CLIENT if turn.role.lower() in _CLIENTS else Speaker.COUNSELOR,
+            speaker=Speaker.CLIENT if keyword(turn.role) in _CLIENTS else Speaker.COUNSELOR,
             text=turn.text,
         )
         for turn in written.history
-        if strip_invisible(turn.text).strip() and turn.role.lower() != "system"
+        if strip_invisible(turn.text).strip() and keyword(turn.role) != "system"
     ]
     language = written.language.replace("_", "-").partition("-")[0].lower()
     return Case(
@@ -110,8 +111,8 @@ def _case(written: _Written, prefix: str) -> Case:
         history=history,
         message=written.text,
         references=filter(None, written.reference),
-        split=written.split.lower() or None,
-        topics=[each.lower() for each in written.topic if each],
-        emotion=written.emotion.lower() or None,
-        label=LABEL_SEPARATOR.join(sorted(map(fold, written.label))) or None,
+        split=keyword(written.split) or None,
+        topics=[keyword(each) for each in written.topic if each],
+        emotion=keyword(written.emotion) or None,
+        label=LABEL_SEPARATOR.join(sorted(map(keyword, written.label))) or None,
     )

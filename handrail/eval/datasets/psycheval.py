@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel
 
 from handrail.eval.case import Case, Speaker, Utterance
+from handrail.eval.cells import keyword
 from handrail.eval.datasets.finding import ARCHIVES, texts_in
 from handrail.tables import parse_rows
 
@@ -58,7 +59,7 @@ def read(files: list[Path]) -> list[Case]:
 
 
 def _cases(course: _Course, name: PurePosixPath) -> list[Case]:
-    folder, named = name.parent.name.lower(), str(course.theoretical).lower()
+    folder, named = name.parent.name.lower(), keyword(course.theoretical)
     therapy = next((x for x in (folder, named) if x in _THERAPIES), "other")
     client, cases = f"{therapy}-{name.name.partition('.')[0]}", []
     for number, session in enumerate(course.sessions, 1):
@@ -82,7 +83,7 @@ def _cases(course: _Course, name: PurePosixPath) -> list[Case]:
 
 def _utterance(turn: _Turn) -> Utterance:
     """One counselor's turn has a garbled role."""
-    speaker = Speaker.CLIENT if turn.role.strip().lower() == "client" else Speaker.COUNSELOR
+    speaker = Speaker.CLIENT if keyword(turn.role) == "client" else Speaker.COUNSELOR
     spoken = re.sub(r"(?s)<think>.*?</think>", "", turn.text)
     return Utterance(speaker=speaker, text=re.sub("</?(think|text)>", "", spoken).strip())
 

@@ -1,12 +1,12 @@
 """Blind rating: sheets for a reader, and the reader's scores as a judge."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from handrail.digests import digest_file, digest_value
 from handrail.errors import InputError
 from handrail.eval.case import Case
+from handrail.eval.cells import as_number
 from handrail.eval.judges.rubric import Judgement, Rubric
 from handrail.spreadsheets import as_csv
 from handrail.tables import Row, read_rows
@@ -53,12 +53,12 @@ class SheetJudge:
         return Judgement(id=case.id, scores=scores, failure=None if is_whole else "not rated")
 
     def _score(self, row: Row, name: str) -> float:
-        written, rubric = str(row.fields[name]).replace(",", "."), self._rubric
-        if not re.fullmatch(r"\d+(\.\d+)?", written) or not rubric.holds(float(written)):
+        written, rubric = as_number(str(row.fields[name]).replace(",", ".")), self._rubric
+        if not isinstance(written, float) or not rubric.holds(written):
             raise InputError(
                 f"{row.where}: {name} must be from {rubric.lowest} to {rubric.highest}, or empty."
             )
-        return float(written)
+        return written
 
 
 def _item(case: Case, reply: str) -> str:

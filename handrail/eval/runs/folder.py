@@ -47,6 +47,7 @@ _WRITES = {
 _OWN_NAMES = (MANIFEST, *(x for stage in Stage for x in (stage.record, *_WRITES[stage])))
 # What took time or money to make, and is not thrown away unasked.
 _DEAR = (RESPONSES, JUDGEMENTS)
+_INCIDENTAL = "advice data empathy file instruction key_variable replies timeout train".split()
 
 
 class Record(Frozen):
@@ -182,6 +183,3 @@ def _differs(before: Record, wanted: Record, part: str) -> bool:
         return {k: telling(x) if isinstance(x, dict) else x for k, x in kept.items()}
 
     return telling(getattr(before, part)) != telling(getattr(wanted, part))
-
-
-_INCIDENTAL = "advice data empathy file instruction key_variable replies timeout train".split()
