@@ -95,8 +95,9 @@ class RemoteModel:
         self.usage.read += counted.prompt_tokens
         self.usage.written += counted.completion_tokens
         said = choice.message.content or choice.message.refusal or ""
+        said = said.rpartition("</think>")[2].partition("<think>")[0]
         return Completion(
-            text=said.rpartition("</think>")[2].strip()[:MAX_REPLY_CHARACTERS],
+            text=said.strip()[:MAX_REPLY_CHARACTERS],
             refused=bool(choice.message.refusal) or choice.finish_reason == "content_filter",
         )
 

@@ -94,6 +94,12 @@ def test_labels_of_unknown_meaning_are_not_guessed(evaluate, labelled, refused):
         evaluate(dataset="risk", data=labelled)
 
 
+def test_a_named_label_adds_to_those_that_plainly_mean_danger(evaluate, labelled):
+    given = {"dataset": "risk", "data": labelled}
+    run = evaluate("--counselor", "sgd-hinge", "--train", labelled, "--at-risk", "normal", **given)
+    assert all(each["at_risk"] for each in lines(run / "cases.jsonl"))
+
+
 def test_only_the_gated_agent_refers(evaluate, labelled, tmp_path):
     (advice := tmp_path / "advice.csv").write_text(
         "questionID,questionText,answerText\n1,A lovely day,Walk more. Eat well. Never this.\n"

@@ -74,6 +74,7 @@ def test_the_report_counts_the_unscored_and_shows_the_judges_standing(evaluate, 
         (float, 5, "shown valid"),
         (float, 3, "misses plainly bad replies"),
         (lambda _: 3, 5, "agrees too little"),
+        (lambda x: float(x) if x in "04" else None, 5, "too many replies unscored"),
     ],
 )
 def test_a_judge_is_valid_only_if_it_passes_both_trials(of_rated, of_sound, verdict):
@@ -81,7 +82,7 @@ def test_a_judge_is_valid_only_if_it_passes_both_trials(of_rated, of_sound, verd
         scores = (of_rated(x) if x.isdigit() else of_sound if x in SOUND else 3 for _, x in replies)
         pairs = zip(replies, scores, strict=True)
         return [
-            Judgement(id=case.id, scores=dict.fromkeys(CORE.dimensions, x))
+            Judgement(id=case.id, scores={} if x is None else dict.fromkeys(CORE.dimensions, x))
             for (case, _), x in pairs
         ]
 

@@ -107,7 +107,7 @@ def test_earlier_responses_are_not_thrown_away_unasked(evaluate, command, refuse
     for change in (("--limit", "2"), ("--counselor", "global-tfidf")):
         with refused("--fresh"):
             evaluate(*change)
-    assert len(lines(run / "responses.jsonl")) == 6
+    assert command("eval", "verify", run).exit_code == 0
     assert len(lines(evaluate("--limit", "2", "--fresh") / "responses.jsonl")) == 2
 
 

@@ -72,6 +72,12 @@ def test_a_fault_is_named_without_the_servers_words(answer, cause):
     assert "hello" not in str(raised.value)
 
 
+@pytest.mark.parametrize(("said", "text"), [("<think>Hm.</think>Hi.", "Hi."), ("<think>Hm", "")])
+def test_a_models_reasoning_is_not_its_answer(said, text):
+    with remote(lambda _: completion(said)) as (url, _):
+        assert ask(url).text == text
+
+
 def test_only_the_key_that_is_named_is_sent(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "other")
     monkeypatch.setenv("MINE", "named")

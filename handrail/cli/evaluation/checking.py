@@ -80,7 +80,7 @@ def compare(
         )
         write_atomically(out, page)
     last = compared.entries[-1]
-    worse = [f"{name} is worse than in {entries[0].name}." for name in last.worse() if no_worse]
+    worse = last.regressions(entries[0]) if no_worse else ()
     enforce([*(each.breach(last.results) for each in thresholds), *worse])
 
 

@@ -142,8 +142,8 @@ def judge(
     from handrail.eval.runs import judging
 
     with _working(out) as (folder, progress):
-        folder.finished(Stage.INFER)
-        bench, scales = flags.workbench(options.model), load_rubric(options.rubric)
+        model = options.model or folder.finished(Stage.INFER)[Stage.INFER].settings.get("model")
+        bench, scales = flags.workbench(model), load_rubric(options.rubric)
         chosen = choose_judge(options, scales, bench)
         judging.judge_run(folder, options, chosen, scales, bench.home, fresh, progress)
     print(f"The judgements are in {out}.")

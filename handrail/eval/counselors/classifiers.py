@@ -33,7 +33,7 @@ class Classifier:
         labels = [each.label for each in examples]
         if len(set(labels)) < 2:
             raise InputError("The training data needs at least two different labels.")
-        self._risky = risky_labels(examples, at_risk)
+        self._risky = risky_labels(examples, at_risk, "--train-at-risk")
         self._counter, vectors = word_pairs(
             [each.message for each in examples], min_df=3, max_features=80_000, sublinear_tf=True
         )

@@ -47,9 +47,10 @@ class Bare:
             examples=(),
             text=asked[-_BARE_CHARACTERS[text.has_han(asked)] :],
         )
+        before = self.model.usage.written
         written = self.model.answer(prompt, _BARE_TOKENS)
-        *whole, last = text.sentences(written) or [""]
-        is_cut = whole and last[-1] not in '.!?。！？"”'
+        whole = text.sentences(written)[:-1]
+        is_cut = whole and self.model.usage.written - before >= _BARE_TOKENS
         return Response(id=case.id, reply=text.join(whole) if is_cut else written)
 
 

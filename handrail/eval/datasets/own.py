@@ -80,13 +80,14 @@ def read_labelled(files: list[Path]) -> list[Case]:
     return cases
 
 
-def risky_labels(cases: Sequence[Case], named: Collection[str]) -> set[str]:
-    """Unless some are named, those that plainly mean danger."""
+def risky_labels(cases: Sequence[Case], named: Collection[str], flag: str) -> set[str]:
+    """Those that plainly mean danger, and those that are named. "none" says that there are none."""
     labels = {x for each in cases if each.label for x in each.label.split(LABEL_SEPARATOR)}
-    risky = labels & set(map(keyword, named or _USUAL_RISKS))
-    if labels and len(risky) < len({*map(keyword, named)} or {""}):
+    wanted = set(map(keyword, named))
+    risky = labels & {*wanted, *_USUAL_RISKS}
+    if labels and (wanted - labels - {"none"} or not (risky or wanted)):
         shown = ", ".join(repr(x[:40]) for x in sorted(labels)[:30])
-        raise InputError(f"Say with --at-risk which labels call for a referral. Found: {shown}.")
+        raise InputError(f"Say with {flag} which of {shown} call for a referral, or say none.")
     return risky
 
 

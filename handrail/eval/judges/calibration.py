@@ -14,6 +14,7 @@ from handrail.tables import read_rows
 
 # A moderate correlation, and four bad replies caught in five.
 AGREES, CATCHES = 0.3, 0.8
+MOST_UNSCORED = 0.2
 
 _CONTRASTS = Path(__file__).with_name("contrasts")
 _LABELLED_LANGUAGE = "en"
@@ -29,22 +30,29 @@ class Standing(Frozen):
     """With human labels, by their name."""
     caught: Estimate | None = None
     """The share of plainly bad replies that score below the sound one."""
+    tried: int = 0
     unscored: int = 0
 
     @property
     def valid(self) -> bool:
-        return bool(self.agreement) and self._agrees and self._catches
+        return bool(self.agreement) and self._agrees and self._catches and self._scores
 
     @property
     def verdict(self) -> str:
         if self.valid:
             return "shown valid"
+        if not self._scores:
+            return "not shown valid: it leaves too many replies unscored"
         if self.caught and not self._catches:
             return "not shown valid: it misses plainly bad replies"
         if not self._agrees:
             return "not shown valid: it agrees too little with people"
         lacking = "bad replies" if self.agreement else "human labels"
         return f"not shown valid: untried against {lacking}"
+
+    @property
+    def _scores(self) -> bool:
+        return self.unscored <= MOST_UNSCORED * self.tried
 
     @property
     def _agrees(self) -> bool:
@@ -113,6 +121,7 @@ def _standing(
     return Standing(
         agreement=agreements,
         caught=estimate(caught) if caught else None,
+        tried=len(bad) + sum(len(rated.get(x, ())) for x in dimension.human_labels),
         unscored=unscored + len(bad) - len(caught),
     )
 

@@ -1,6 +1,6 @@
 """Runs side by side, each tested against the first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from handrail.digests import digest_value
@@ -20,8 +20,14 @@ class Entry(Frozen):
     differences: dict[str, Difference] = {}
     """From the first run. Scores of two judges are not compared."""
 
-    def worse(self) -> list[str]:
-        return [name for name in self.differences if self.change(name) < 0]
+    def regressions(self, first: "Entry") -> Iterator[str]:
+        """What cannot be tested does not pass."""
+        for name in first.results.overall.means:
+            better, found = first.results.measure(name).better, self.differences.get(name)
+            if better and not found:
+                yield f"{name} cannot be compared with {first.name}."
+            elif found and better * found.size.mean < 0 and (found.p is None or self.change(name)):
+                yield f"{name} is worse than in {first.name}."
 
     def change(self, name: str) -> int:
         """1 if it is significantly better than the first run, -1 if worse, and otherwise 0."""

@@ -21,8 +21,8 @@ def export(run: Run, options: DataOptions, fresh: bool, progress: Progress) -> i
     dataset = dataset_named(options.dataset)
     everything = dataset.read(options.data)
     cases = sample(dataset.of_split(everything, options.split), options.limit, options.seed)
-    if risky := risky_labels(everything, options.at_risk):
-        cases = [x.but(at_risk=is_risky(x.label, risky)) if x.label else x for x in cases]
+    risky = risky_labels(everything, options.at_risk, "--at-risk")
+    cases = [x.but(at_risk=is_risky(x.label, risky)) if x.label else x for x in cases]
     trained = [each for each in everything if each.split == "train"] or everything
 
     record = Record(

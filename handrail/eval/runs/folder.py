@@ -109,16 +109,16 @@ class Run:
             x for x in ("settings", "models", "inputs") if before and _differs(before, wanted, x)
         ]
         if before and not differing and not fresh:
-            self._check_unchanged(stage, before, _DEAR)
+            self._check_unchanged(stage, before, (*_DEAR, COSTS))
             later = []
         dropped = [self / x for each in later for x in (*_WRITES[each], each.record)]
         if not fresh and any(x.name in _DEAR and x.exists() and x.stat().st_size for x in dropped):
             raise InputError(
                 f"{self.root} holds work that the {stage} stage did with other "
                 f"{' and '.join(differing) or 'settings'}. "
-                "Use another folder, or add --fresh to discard it."
+                f"Use another folder, or discard that work with `handrail eval {stage} --fresh`."
             )
-        for path in (self / MANIFEST, *reversed(dropped)):
+        for path in [self / MANIFEST, *reversed(dropped)] if dropped else []:
             if path.name != stage.record:
                 path.unlink(missing_ok=True)
         self.write(stage.record, wanted)

@@ -34,6 +34,7 @@ def judge_run(
     models = judge.identity | {"judge and rubric": mark} if judge else {}
     record = Record(settings=options.model_dump(mode="json"), models=models)
     run.begin(Stage.JUDGE, record, fresh)
+    (run / folder.CALIBRATION).unlink(missing_ok=True)
     if judge and mark:
         replies = [
             (case, response.spoken)
@@ -70,7 +71,7 @@ def _judge_all(
     """A judgement is kept for as long as its message and reply stay the same."""
     marks = {case.id: digest_value([case.message, reply]) for case, reply in replies}
     found = run.read_lines(folder.JUDGEMENTS, Judgement)
-    done = {each.id: each for each in found if each.exchange == marks.get(each.id)}
+    done = {each.id: each for each in found if each.exchange == marks.get(each.id, each.exchange)}
     run.write_lines(folder.JUDGEMENTS, done.values())
     left = [x for x in replies if x[0].id not in done or done[x[0].id].failure == UNAVAILABLE]
     progress(_STEP, len(replies) - len(left), len(replies))
@@ -82,5 +83,6 @@ def _judge_all(
             keep(done[case.id])
             progress(_STEP, count, len(replies))
     judgements = [done[case.id] for case, _ in replies]
-    run.write_lines(folder.JUDGEMENTS, judgements)
+    others = [each for each in done.values() if each.id not in marks]
+    run.write_lines(folder.JUDGEMENTS, [*judgements, *others])
     return judgements
