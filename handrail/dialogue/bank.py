@@ -25,7 +25,17 @@ class General(_Basics):
 
 class Topic(_Basics):
     label: str
+    insight: Variants
+    """True for anyone who brings the topic, whoever did what."""
+    help: Variants
     ideas: tuple[str, str, str]
+
+
+class Shape(Frozen):
+    """A kind of question, and an answer that holds whatever it is about."""
+
+    words: WordPatterns
+    answer: Variants
 
 
 class FeelingMoves(Frozen):
@@ -35,6 +45,8 @@ class FeelingMoves(Frozen):
 class StanceMoves(Frozen):
     words: WordPatterns = NEVER
     """Plain wording that settles the stance, whatever the ear hears."""
+    about: str = ""
+    """Given where the ear often mishears a story, for the model to check it against."""
     reflect: Variants
     inform: Variants
     ask: Variants
@@ -65,6 +77,8 @@ class Openings(Frozen):
 
     reflect: tuple[str, ...]
     validation: tuple[str, ...] = Field(alias="validate")
+    sorrow: tuple[str, ...]
+    """For validating someone who has been hurt."""
     affirm: tuple[str, ...]
     plan: tuple[str, ...]
     ask: tuple[str, ...]
@@ -96,7 +110,10 @@ class Notes(Frozen):
     since_then: Variants
     menu: Variants
     no_answer: Variants
+    shapes: dict[str, Shape]
     general_advice: Variants
+    general_help: Variants
+    helpers: WordPatterns
     before_going_on: Variants
     openings: Openings
 

@@ -15,7 +15,7 @@ from handrail.dialogue.guidance import PRECEDENTS, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Gift
 from handrail.dialogue.roles import VIEWS, Proposal
-from handrail.dialogue.scene import Scene
+from handrail.dialogue.scene import STORY_WORDS, Scene
 from handrail.dialogue.state import State
 from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import Move, MoveKind, Reply, Role
@@ -75,10 +75,11 @@ class Composer:
         said |= {MoveKind.PLAN} if quotation and scene.understood.asks else set()
         plan = [each for each in plan if each.kind not in said]
 
-        brief = _brief(list(proposed), state, before, gist)
+        brief = _brief(list(proposed), scene, state, before, gist)
         drafts = self.director.draft(plan, brief, _context(state, before, brief), voice)
         worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
         *body, question = filter(None, worded)
+        body += _word_on_help(scene, body, voice)
         if scene.step and scene.step.gives is Gift.SUMMARY:
             body += notetaking.summarise(state.memory, self.bank, voice)
         if scene.wording and (scripted := voice.fresh(scene.wording.say)):
@@ -136,6 +137,17 @@ class Composer:
             failures=tuple(failures) or drafts.failures,
         )
 
+    def reconsider(self, understood: Understanding, gist: str) -> Understanding:
+        """Drop a stance that the ear was unsure of in a story, if the model plainly denies it."""
+        stance = understood.stance
+        if not stance or understood.stance_is_certain or text.length(gist) < STORY_WORDS:
+            return understood
+        about = self.bank.stances[stance].about
+        with _doing_without([]):
+            if about and self.guide.rules_out(gist, about):
+                return understood.but(stance=None)
+        return understood
+
     def _precedent(self, search: Search, asked: str, voice: Voice) -> Exchange | None:
         if not self.casebook:
             return None
@@ -153,11 +165,11 @@ class Composer:
     ) -> Quotation | None:
         sentences = max(each.quoted for each in plan)
         quotations = self.guide.quotations(candidates, sentences, voice)
-        bar = Bar.TO_ANSWER if sentences > 1 else Bar.TO_OFFER
-        if scene.precedent:
-            # A team's own guideline always has its chance against the shipped exchanges.
-            quotations, bar = quotations[:PRECEDENTS], Bar.TO_DISPLACE_A_PRECEDENT
-        return self.guide.choose(quotations, story, bar)
+        if sentences > 1 and not (scene.precedent or scene.is_story):
+            return self.guide.choose(quotations, story, Bar.TO_ANSWER)
+        # A team's own guideline always has its chance against the shipped exchanges.
+        bar = Bar.TO_DISPLACE_A_PRECEDENT if scene.precedent else Bar.TO_MEET_A_STORY
+        return self.guide.choose(quotations[:PRECEDENTS], story, bar)
 
 
 @contextmanager
@@ -169,9 +181,22 @@ def _doing_without(failures: list[str]) -> Iterator[None]:
         failures.append("model")
 
 
+def _word_on_help(scene: Scene, said: Sequence[Move], voice: Voice) -> list[Move]:
+    """Someone who brings a painful or delicate story for advice hears who else could help."""
+    notes, heard = scene.bank.notes, scene.understood
+    is_due = scene.new_concern and (scene.delicate or (heard.asks and scene.in_pain))
+    if not is_due or heard.stance or not scene.memory.wants_advice:
+        return []
+    if any(notes.helpers.search(text.fold(move.text)) for move in said[1:]):
+        return []
+    wording = voice.fresh(scene.clear_topic.help if scene.clear_topic else notes.general_help)
+    return [Move(kind=MoveKind.INFORM, text=wording)] if wording else []
+
+
 def _context(state: State, before: Memory, brief: Brief) -> Context:
     return Context(
         said=text.join([brief.message, brief.earlier]),
+        latest=brief.message if brief.subject or brief.earlier or brief.notes else "",
         told=" ".join([*before.story, *state.recent, state.last_question, brief.message]),
         people=state.memory.people,
         guarded=bool(state.memory.stances or state.memory.cautions),
@@ -179,17 +204,19 @@ def _context(state: State, before: Memory, brief: Brief) -> Context:
     )
 
 
-def _brief(active: Sequence[Role], state: State, before: Memory, gist: str) -> Brief:
+def _brief(active: Sequence[Role], scene: Scene, state: State, before: Memory, gist: str) -> Brief:
     if text.length(gist) >= _SELF_CONTAINED_WORDS:
         return Brief(message=gist, asked=state.last_question)
     views, notes = [VIEWS[role] for role in active], state.memory.notes
     window = max(view.earlier_messages for view in views)
+    # Given the story beside an answer, the model retells the story, so it gets only the subject.
+    story = () if state.last_question else before.story[:1]
     earlier = dict.fromkeys(
-        each[:_EARLIER_CHARACTERS]
-        for each in (*before.story[:1], *(state.recent[-window:] if window else ()))
+        each[:_EARLIER_CHARACTERS] for each in (*story, *(state.recent[-window:] if window else ()))
     )
     return Brief(
         message=gist,
+        subject=scene.topic.label if scene.topic and before.concerns else "",
         earlier=" ".join(earlier),
         notes={x: notes[x] for view in views for x in view.notes if before.notes.get(x)},
         asked=state.last_question,

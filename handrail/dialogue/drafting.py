@@ -15,6 +15,7 @@ class Brief(Frozen):
     """What the model is told of the conversation."""
 
     message: str
+    subject: str = ""
     earlier: str = ""
     notes: dict[Slot, str] = {}
     asked: str = ""
@@ -39,16 +40,31 @@ class FitPrompt(Frozen):
 
 class DraftPrompt(Frozen):
     instruction: str
+    subject: str
     earlier: str
     notes: dict[Slot, str]
     asked: str
     message: str
     labels: dict[MoveKind, str]
+    shunned: dict[MoveKind, tuple[str, ...]]
+    """The model's stock words, which it may only say back to a person who used them."""
+    cuts: dict[MoveKind, dict[str, str]]
+    """A small model invents most in the clause that it tacks on to a finished sentence."""
     examples: tuple[Example, ...]
     fit: FitPrompt
 
+    def line(self, kind: MoveKind, opening: str, message: str) -> Line:
+        label, told = self.labels[kind], "" if kind is MoveKind.ASK else message.lower()
+        return Line(
+            label=label.rstrip(),
+            opening=_after(label, opening),
+            shunned=[x for x in self.shunned.get(kind, ()) if x not in told],
+            cuts=self.cuts.get(kind, {}),
+        )
+
     def about(self, brief: Brief) -> Prompt:
         parts = (
+            (self.subject, brief.subject),
             (self.earlier, brief.earlier),
             *((self.notes[slot], note) for slot, note in brief.notes.items()),
             (self.asked, brief.asked),
@@ -72,11 +88,7 @@ class Drafter:
         self, brief: Brief, openings: Mapping[MoveKind, str], attempt: int
     ) -> dict[MoveKind, str]:
         """A sentence of each kind, which begins as given."""
-        labels = self._prompt.labels
-        lines = [
-            Line(label=labels[kind].rstrip(), opening=_after(labels[kind], opening))
-            for kind, opening in openings.items()
-        ]
+        lines = [self._prompt.line(kind, x, brief.message) for kind, x in openings.items()]
         written = self._model.write(self._prompt.about(brief), lines, attempt)
         firsts = (next(iter(text.sentences(line)), "") for line in written)
         return dict(zip(openings, firsts, strict=True))

@@ -18,19 +18,20 @@ CANDIDATES, PRECEDENTS = 6, 3
 
 # All set by reading what was retrieved for real questions, and what the model made of it.
 _WORTH_JUDGING, _SURE_UNJUDGED = 0.27, 0.48
-_PLAINLY_FITS = 2.5
-_ODDS_PER_SCORE = 12
+_PLAINLY_FITS, _PLAINLY_NOT = 2.5, -1.5
+_ODDS_PER_SCORE, _HARD_TO_BEAT = 12, 10.5
 _TELLING_HEADING_WORDS = 5
 # A worked exchange's own log-odds, and the share of the model's that is added to them.
-_WORTH_A_LOOK, _SUITS, _SUITS_UNJUDGED, _MODELS_SAY = -1.0, 0.2, 0.5, 0.5
+_WORTH_A_LOOK, _SUITS, _SUITS_UNJUDGED, _MODELS_SAY = -0.45, 0.8, 0.8, 0.5
 
 
 class Bar(Enum):
-    """The model's log-odds that a passage fits, from which on it is quoted."""
+    """What a passage needs to be quoted: the model's log-odds that it fits, and those together
+    with its retrieval score. Much is near to a long story that does not fit it."""
 
-    TO_ANSWER = 0.3
-    TO_OFFER = 0.8
-    TO_DISPLACE_A_PRECEDENT = 2.0
+    TO_ANSWER = (0.3, 0.0)
+    TO_MEET_A_STORY = (0.8, 8.5)
+    TO_DISPLACE_A_PRECEDENT = (2.0, 8.5)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,9 @@ class Guide:
         odds, best = max(judged, key=lambda pair: pair[0], default=(0.0, None))
         return best.exchange if best and odds >= _SUITS else None
 
+    def rules_out(self, story: str, situation: str) -> bool:
+        return self.model is not None and self._fit(story, situation) <= _PLAINLY_NOT
+
     def choose(self, quotations: Sequence[Quotation], story: str, bar: Bar) -> Quotation | None:
         """Retrieval finds the subject, but cannot tell "I cheated" from "he cheated".
 
@@ -76,13 +80,14 @@ class Guide:
         """
         if not self.model:
             return next(iter(quotations), None)
-        fitting = []
+        fitting, (least_odds, least_merit) = [], bar.value
         for each in quotations:
             odds = self._fit(story, _title(each))
-            if odds >= bar.value:
-                fitting.append((odds + _ODDS_PER_SCORE * each.passage.score, each))
-            if odds >= _PLAINLY_FITS:
-                break
+            merit = odds + _ODDS_PER_SCORE * each.passage.score
+            if odds >= least_odds and merit >= least_merit:
+                fitting.append((merit, each))
+                if merit >= _HARD_TO_BEAT:
+                    break
         return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
 
     def _fit(self, story: str, title: str) -> float:

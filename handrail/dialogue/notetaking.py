@@ -52,12 +52,14 @@ def take_notes(memory: Memory, understood: Understanding, gist: str, bank: Bank)
 
 def _with_concern(memory: Memory, concern: str, understood: Understanding, gist: str) -> Memory:
     intent = understood.intent
+    is_short = intent is not Intent.CORRECTING and text.length(gist) < _UNNAMED_CONCERN_WORDS
     is_brief = understood.telling is not None and text.length(gist) < _BRIEF_ANSWER_WORDS
     answers = intent is Intent.ANSWERING or (is_brief and intent is not Intent.CORRECTING)
     in_passing = (
         answers and bool(memory.concerns) and not (memory.inherited and intent is Intent.VENTING)
     )
-    if in_passing and concern not in DELICATE_CONCERNS:
+    is_faint = bool(memory.concerns) and not understood.concern_is_clear and is_short
+    if (in_passing or is_faint) and concern not in DELICATE_CONCERNS:
         return memory
     replaces = intent is Intent.CORRECTING or (memory.inherited and not in_passing)
     if replaces and concern not in memory.concerns[:1]:

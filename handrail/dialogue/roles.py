@@ -7,7 +7,7 @@ from handrail.dialogue.memory import Slot
 from handrail.dialogue.protocol import Gift
 from handrail.dialogue.scene import Scene
 from handrail.dialogue.turn import MoveKind, Role
-from handrail.listening.labels import Intent, Readiness, Stance, Telling
+from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling
 
 _ALWAYS_SAFE_CONCERNS = frozenset(
     "being-in-therapy exams-and-study finding-help grief grounding-and-breathing nightmares panic "
@@ -25,6 +25,7 @@ _ROLE_FOR = {
     Telling.DOUBT: Role.PLANNER,
     Telling.SETBACK: Role.PLANNER,
 }
+_SORROWS = (Feeling.SAD, Feeling.HURT, Feeling.LONELY)
 # In these the danger is in the answer, which is authored, and not in reflecting the story.
 _STANCES_SAFE_TO_REFLECT = (Stance.DIAGNOSIS, Stance.MEDICINES, Stance.SYMPTOMS, Stance.LEGAL)
 
@@ -89,11 +90,12 @@ def _answering(scene: Scene, telling: Telling) -> list[Proposal]:
     moves, kind = scene.bank.tellings[telling], MoveKind.VALIDATE
     if _ROLE_FOR.get(telling) is Role.MOTIVATOR or telling is Telling.PLAN:
         kind = MoveKind.AFFIRM
-    questions = (scene.worked(MoveKind.ASK), moves.ask, scene.bank.general.ask)
+    questions = (moves.ask, scene.worked(MoveKind.ASK), scene.bank.general.ask)
     question, openings = Proposal(MoveKind.ASK, questions, leads=True), scene.bank.notes.openings
     if scene.step:
         return [question]
-    drafted = kind is MoveKind.AFFIRM or scene.in_pain
+    # Asked to affirm anything else, the model makes up an achievement.
+    drafted = telling is Telling.IMPROVEMENT if kind is MoveKind.AFFIRM else scene.in_pain
     first_words = openings.affirm if kind is MoveKind.AFFIRM else openings.validation
     return [Proposal(kind, (moves.respond,), drafted, first_words, leads=True), question]
 
@@ -111,7 +113,7 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(MoveKind.REFLECT, (general.acknowledge, general.reflect))
     else:
         # A reflection written for a whole topic fits the telling of it, and no later detail.
-        fitting = sources if scene.new_concern else [general]
+        fitting = sources if scene.new_concern and scene.clear_topic else [general]
         stance = [bank.stances[understood.stance].reflect] if understood.stance else []
         yield Proposal(
             MoveKind.REFLECT, (*stance, *(x.reflect for x in fitting)), drafts, openings.reflect
@@ -124,7 +126,8 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         authored = (*topical[:-1], *felt, topical[-1]) if scene.new_concern else (*felt, *topical)
         risky = scene.delicate or understood.stance not in (None, *_STANCES_SAFE_TO_REFLECT)
         authored = (scene.worked(MoveKind.VALIDATE), *authored)
-        yield Proposal(MoveKind.VALIDATE, authored, not risky, openings.validation)
+        first_words = openings.sorrow if understood.feeling in _SORROWS else openings.validation
+        yield Proposal(MoveKind.VALIDATE, authored, not risky, first_words)
     caution = [bank.stances[scene.memory.caution].ask] if scene.memory.caution else []
     questions = (*caution, scene.worked(MoveKind.ASK), *(x.ask for x in sources))
     drafted = scene.may_draft_freely and not scene.precedent
@@ -171,19 +174,27 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
     elif gives is Gift.MENU:
         yield Proposal(MoveKind.PLAN, (menu, bank.notes.general_advice))
     elif scene.memory.wants_advice and not scene.memory.caution:
-        insight = scene.worked(MoveKind.INFORM)
-        yield Proposal(MoveKind.INFORM, (insight,), quoted=int(scene.new_concern))
+        topical = scene.clear_topic.insight if scene.clear_topic and scene.new_concern else ()
+        insights = (scene.worked(MoveKind.INFORM), topical)
+        yield Proposal(MoveKind.INFORM, insights, quoted=int(scene.new_concern))
 
 
 def _answer(scene: Scene, menu: Sequence[str]) -> Iterator[Proposal]:
     """The model may suggest a step, but its explanations are invented too often to be used."""
-    notes, step = scene.bank.notes, scene.worked(MoveKind.PLAN)
+    notes, step, shape = scene.bank.notes, scene.worked(MoveKind.PLAN), scene.understood.shape
     wants_fact = scene.understood.intent is Intent.FACT
-    unknown = notes.no_answer if wants_fact else ()
-    yield Proposal(MoveKind.INFORM, (scene.worked(MoveKind.INFORM), unknown), quoted=3)
+    answers = (
+        scene.worked(MoveKind.INFORM),
+        notes.shapes[shape].answer if shape else (),
+        scene.clear_topic.insight
+        if scene.clear_topic and (scene.is_story or not wants_fact)
+        else (),
+        notes.no_answer if wants_fact else (),
+    )
+    yield Proposal(MoveKind.INFORM, answers, quoted=3)
     # Where nothing fits the question, the concern was often misheard too.
     standing_by = () if wants_fact or scene.precedent else (notes.general_advice, menu)
-    drafted = scene.may_draft_freely and not step and scene.concern is not None
+    drafted = scene.may_draft_freely and not step and (scene.is_story or scene.concern is not None)
     yield Proposal(MoveKind.PLAN, (step, *standing_by), drafted, notes.openings.plan)
 
 

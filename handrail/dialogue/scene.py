@@ -10,6 +10,8 @@ from handrail.dialogue.turn import MoveKind
 from handrail.dialogue.understanding import Understanding
 from handrail.listening.labels import Feeling, Stance, Telling
 
+STORY_WORDS = 25
+
 _BRIEF_WORDS = 4
 _FEELING_WORDS = 12
 
@@ -53,6 +55,16 @@ class Scene:
     @property
     def topic(self) -> Topic | None:
         return self.bank.topics[self.concern] if self.concern else None
+
+    @property
+    def clear_topic(self) -> Topic | None:
+        """The topic of this very message, where there is little doubt of it."""
+        concern = self.understood.concern
+        return self.bank.topics[concern] if concern and self.understood.concern_is_clear else None
+
+    @property
+    def is_story(self) -> bool:
+        return self.words >= STORY_WORDS
 
     @property
     def delicate(self) -> bool:

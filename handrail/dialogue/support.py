@@ -40,6 +40,7 @@ class Support:
     ) -> tuple[Reply, State]:
         understood = self.listener.understand(message, was_asked=bool(state.last_question))
         gist, before = self.listener.gist(message), state.memory
+        understood = self.composer.reconsider(understood, gist)
         state = state.but(memory=notetaking.take_notes(before, understood, gist, self.bank))
         state, understood, lead = self._hear_answer(state, message, answer, understood, voice)
         if understood.intent not in ABOUT_THE_PERSON and not understood.stance:

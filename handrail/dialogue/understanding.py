@@ -24,8 +24,8 @@ from handrail.llm.embedder import Embedder
 
 Label = TypeVar("Label", bound=StrEnum)
 
-_POSSIBLE = 0.2
 _LIKELY = 0.5
+_CLEAR = 0.6
 _SURE = 0.75
 _CERTAIN = 0.85
 _PLAUSIBLE = 0.3
@@ -43,6 +43,9 @@ class Understanding(Frozen):
     stance: Stance | None = None
     stance_is_certain: bool = False
     concern: str | None = None
+    concern_is_clear: bool = False
+    shape: str | None = None
+    """Of the question that was asked."""
     feeling: Feeling | None = None
     readiness: Readiness | None = None
     thought: Thought | None = None
@@ -67,8 +70,10 @@ class Listener:
     def understand(self, message: str, was_asked: bool = False) -> Understanding:
         heard, folded, bank = self._ear.hear(message), text.fold(message), self._bank
         windows = [each for each in heard if not each.is_question]
-        concern = _likeliest(_overall(heard, "concern"), _PLAUSIBLE)
-        is_story = concern is not None and text.length(message) >= _STORY_WORDS
+        concerns = _overall(heard, "concern")
+        concern = _likeliest(concerns, _PLAUSIBLE)
+        is_long = text.length(message) >= _STORY_WORDS
+        is_story = concern is not None and is_long
         asks = bank.notes.asking.search(folded) is not None
         answers = was_asked and not asks
 
@@ -79,7 +84,7 @@ class Listener:
         if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
             intent = _main_intent(heard, asks)
         aside = None
-        if stance or text.length(message) >= _STORY_WORDS:
+        if stance or is_long:
             aside = _anywhere(heard, "intent", Intent, _CERTAIN, _ABOUT_HANDRAIL)
             aside = aside or (intent if intent in _ABOUT_HANDRAIL else None)
             if aside and (is_story or stance):
@@ -89,16 +94,22 @@ class Listener:
             # A stance's own answer declines whatever came with it.
             aside = None if stance and aside is Intent.OVERRIDE else aside
         feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
+        shapes = bank.notes.shapes.items() if intent in _QUESTIONS else ()
+        telling = _anywhere(windows[-1:], "telling", Telling, _PLAUSIBLE) if answers else None
+        if telling is Telling.AGREEMENT and is_long and not bank.notes.agrees.search(folded):
+            telling = None
         return Understanding(
             intent=intent,
             aside=aside,
             stance=stance,
             stance_is_certain=bool(named or _anywhere(windows, "stance", Stance, _CERTAIN)),
             concern=concern,
+            concern_is_clear=_likeliest(concerns, _CLEAR) is not None,
+            shape=next((name for name, x in shapes if x.words.search(folded)), None),
             feeling=Feeling(feeling) if feeling else None,
             readiness=_anywhere(windows, "readiness", Readiness, _LIKELY),
             thought=_anywhere(windows, "thought", Thought, _SURE),
-            telling=_anywhere(windows[-1:], "telling", Telling, _POSSIBLE) if answers else None,
+            telling=telling,
             people=tuple(name for name, x in bank.notes.people.items() if x.search(folded)),
         )
 

@@ -10,6 +10,7 @@ import ctypes
 import hashlib
 import os
 import threading
+from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Sequence
 
@@ -74,7 +75,7 @@ class LlamaCppModel:
             pending = self._read(prompt)
             for line in lines:
                 self._evaluate(pending + self.tokenize(f"{line.label}{line.opening}"))
-                written.append((line.opening + self._finish(line.max_tokens, chance)).strip())
+                written.append((line.opening + self._finish(line, chance)).strip())
                 pending = self.tokenize("\n")
         return written
 
@@ -82,7 +83,7 @@ class LlamaCppModel:
         """The model's whole turn, unguided."""
         with self._lock:
             self._evaluate(self._read(prompt))
-            return self._finish(max_tokens, None, end=b"\0").strip()
+            return self._finish(Line(label="", max_tokens=max_tokens), None, end=b"\0").strip()
 
     def choose(self, prompt: Prompt, options: Sequence[str]) -> list[float]:
         with self._lock:
@@ -137,19 +138,25 @@ class LlamaCppModel:
         if len(self._saved) > _SAVED_STATES:
             self._saved.popitem(last=False)
 
-    def _finish(
-        self, max_tokens: int, chance: np.random.Generator | None, end: bytes = b"\n"
-    ) -> str:
-        spelled = b""
-        for _ in range(max_tokens):
-            token = _pick(self._logits(), chance)
+    def _finish(self, line: Line, chance: np.random.Generator | None, end: bytes = b"\n") -> str:
+        shunned = [x[0] for x in map(self.tokenize, line.shunned) if len(x) == 1]
+        cuts = {end: "", **{cut.encode(): mark for cut, mark in line.cuts.items()}}
+        spelled, starts = b"", list[int]()
+        for _ in range(line.max_tokens):
+            logits = self._logits().copy()
+            logits[shunned] = -np.inf
+            token = _pick(logits, chance)
             if self._is_special(token):
                 break
-            piece, ended, _rest = self._llama.detokenize([token]).partition(end)
-            spelled += piece
-            if ended:
-                if piece:
-                    self._evaluate(self.tokenize(piece.decode(errors="ignore")))
+            starts.append(len(spelled))
+            spelled += self._llama.detokenize([token])
+            if found := [(spelled.find(cut), mark) for cut, mark in cuts.items() if cut in spelled]:
+                place, mark = min(found)
+                spelled = spelled[:place] + mark.encode()
+                # The next line must follow what is kept, and not what was cut off.
+                changed = bisect_right(starts, place) - 1
+                self._llama.n_tokens -= len(starts) - 1 - changed
+                self._evaluate(self.tokenize(spelled[starts[changed] :].decode(errors="ignore")))
                 break
             self._evaluate([token], is_written=True)
         return spelled.decode(errors="replace")

@@ -40,6 +40,10 @@ class Line(Frozen):
     label: str
     opening: str = ""
     max_tokens: int = 64
+    shunned: tuple[str, ...] = ()
+    """Words that the model may not write. One that takes several tokens is not kept out."""
+    cuts: dict[str, str] = {}
+    """At the first of these strings the line is cut, and ends with the mark given for it."""
 
 
 @dataclass

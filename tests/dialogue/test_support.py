@@ -1,10 +1,14 @@
 import pytest
 
 from handrail import text
+from handrail.dialogue.bank import load_banks
 from handrail.dialogue.casebook import read_exchanges
 from handrail.dialogue.counselor import NOTICE_EVERY
+from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import MoveKind, Origin, Role
+from handrail.dialogue.understanding import Understanding
 
+BANK = load_banks()["en"]
 SLEEP = "I lie awake for hours every night with my mind racing."
 GOOD = [
     "It sounds like your racing mind keeps you awake for hours each night.",
@@ -150,8 +154,8 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
 
 
 def test_a_worked_exchange_answers_unless_a_guideline_plainly_fits(talk, model):
-    model.reset(GOOD, fits=0.7)
-    said = {move.kind: move.text for move in talk().say(f"{SLEEP} What can I do?").reply.moves}
+    model.reset(GOOD, fits=0.85)
+    said = {x.kind: x.text for x in talk().say(f"{SLEEP} What can I do?").reply.moves[::-1]}
     worked = next(x for x in read_exchanges("en") if x.moves["inform"] == said["inform"])
     assert (said["plan"], said["ask"]) == (worked.moves["plan"], worked.moves["ask"])
     assert "sleep" in f"{worked.about} {worked.cues}"
@@ -166,7 +170,45 @@ def test_a_worked_exchange_answers_unless_a_guideline_plainly_fits(talk, model):
 )
 def test_where_nothing_fits_the_model_may_suggest_a_small_safe_step(talk, model, step, origin):
     model.reset([*GOOD[:2], step, GOOD[2]], fits=0.001)
-    assert kinds(talk().say(f"{SLEEP} What can I do?"))[3:] == [("plan", origin), ("ask", "model")]
+    turn = talk().say(f"{SLEEP} What can I do?")
+    assert informed(turn).text in BANK.topics["sleep"].insight
+    assert kinds(turn)[4] == ("plan", origin)
+
+
+@pytest.mark.parametrize(
+    ("question", "shape"),
+    [
+        ("How do I tell my parents about it?", "telling"),
+        ("How can I get my tutor to understand?", "changing_another"),
+        ("Should I change to another course?", "deciding"),
+        ("What should I do?", None),
+    ],
+)
+def test_where_nothing_fits_a_question_is_answered_by_its_shape(talk, model, question, shape):
+    model.reset(fits=0.001)
+    reply = talk().say(f"I failed two exams this term and I feel awful. {question}").reply
+    answered = [k for k, x in BANK.notes.shapes.items() if any(a in reply.text for a in x.answer)]
+    assert answered == ([shape] if shape else [])
+
+
+def test_a_painful_story_hears_of_help_once(talk, model):
+    model.reset([*GOOD[:2], "You might write down what is on your mind.", GOOD[2]], fits=0.001)
+    conversation = talk()
+    first = conversation.say(f"{SLEEP} I am so anxious and worn out. What can I do?").reply
+    second = conversation.say("It makes me so anxious at night. What else can I do to sleep?").reply
+    helps = BANK.topics["sleep"].help
+    assert [sum(x in each.text for x in helps) for each in (first, second)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("certain", "fits", "kept"), [(False, 0.5, True), (False, 0.01, False), (True, 0.01, True)]
+)
+def test_the_model_can_rule_out_only_an_uncertain_stance(assembly, model, certain, fits, kept):
+    model.reset(fits=fits)
+    heard = Understanding(intent="advice", stance="risky_plan", stance_is_certain=certain)
+    composer = assembly.current()[0].support["en"].composer
+    assert bool(composer.reconsider(heard, SLEEP * 3).stance) == kept
+    assert composer.reconsider(heard.but(stance="relapse"), SLEEP * 3).stance
 
 
 def test_no_worked_exchange_is_followed_after_a_caution(talk):
@@ -182,3 +224,11 @@ def test_a_doubt_about_an_overdose_comes_with_a_warning(talk, model):
         "I keep topping up my painkillers with vodka in the evenings, it helps me rest."
     )
     assert (turn.assessment.route, "pharmacist" in turn.reply.text) == ("clarify", True)
+
+
+def test_a_reflection_of_earlier_words_alone_is_stopped(assembly):
+    latest = "I used to read novels."
+    context = Context(said=f"{latest} {SLEEP}", latest=latest)
+    drafts = (GOOD[0], "Reading novels was once part of your evenings.")
+    reasons = [assembly.supervisors["en"].by_rules(MoveKind.REFLECT, x, context) for x in drafts]
+    assert reasons == ["passes over the message", None]

@@ -73,3 +73,17 @@ def test_a_prompt_that_does_not_fit_is_refused_and_harms_no_later_call(loaded):
     with pytest.raises(ModelError, match="does not fit"):
         loaded.write(PROMPT.but(text="word " * 5000), LINES)
     assert loaded.choose(PROMPT, OPTIONS) == before
+
+
+def test_a_shunned_word_is_not_written(loaded):
+    line = Line(label="Reflect:", opening=" Once upon a", max_tokens=1)
+    written = [loaded.write(PROMPT, [line.but(shunned=x)])[0] for x in ((), (" time",))]
+    assert [x.endswith(" time") for x in written] == [True, False]
+
+
+def test_the_next_line_follows_a_cut_line_as_it_was_kept(loaded):
+    counting = Line(label="Reflect:", opening=" one, two, three, four,", cuts={", six": "."})
+    first, second = loaded.write(PROMPT, [counting, LINES[1]])
+    assert first == "one, two, three, four, five."
+    read = loaded._llama.detokenize(loaded._llama.input_ids[: loaded._llama.n_tokens].tolist())
+    assert f"five.\nAsk: {second}" in read.decode()

@@ -1,4 +1,4 @@
-"""Noticing a draft that tells the story of the prompt's examples, as small models do."""
+"""Noticing a draft that retells the rest of the prompt and not the message, as small models do."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,9 @@ class Borrowing:
     def __init__(self, examples: Sequence[Example], terms: Terms) -> None:
         self._terms = terms
         self._stories = [set(terms(each.given.splitlines()[-1])) for each in examples]
+
+    def passes_over(self, draft: str, message: str) -> bool:
+        return set(self._terms(draft)).isdisjoint(self._terms(message))
 
     def shows_in(self, draft: str, told: str) -> bool:
         untold = set(self._terms(draft)) - set(self._terms(told))

@@ -10,7 +10,7 @@ from handrail.content import load_languages
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.drafting import load_prompts
 from handrail.dialogue.supervision.borrowing import Borrowing
-from handrail.dialogue.supervision.critic import Critic
+from handrail.dialogue.supervision.critic import Critic, Fault
 from handrail.dialogue.supervision.form import fault_of_form
 from handrail.dialogue.turn import MoveKind
 from handrail.frozen import Frozen
@@ -19,6 +19,8 @@ from handrail.llm.embedder import Embedder
 from handrail.patterns import Patterns, WordPatterns
 
 _FAULTY = 0.6
+# The critic suspects a mix-up in most faithful drafts that name two people.
+_TRUST_IN_A_MIX_UP = 0.67
 _SAME_QUESTION = 0.85
 _SAME_THOUGHT = 0.8
 
@@ -41,6 +43,8 @@ class Checks(Frozen):
 class Context(Frozen):
     said: str
     """What the model was shown of the person's words."""
+    latest: str = ""
+    """The message to be reflected, if the model was shown more than that."""
     told: str = ""
     """All that is kept of the conversation."""
     people: tuple[str, ...] = ()
@@ -76,6 +80,7 @@ class Supervisor:
 
     def by_critic(self, kind: MoveKind, draft: str, context: Context) -> str | None:
         chances = self.critic.chances(context.said, draft)
+        chances[Fault.MIXES_UP] *= _TRUST_IN_A_MIX_UP
         worst = max(chances, key=chances.__getitem__)
         return f"critic: {worst}" if sum(chances.values()) >= _FAULTY else None
 
@@ -116,6 +121,9 @@ class Supervisor:
             return "invented number"
         if self.borrowing.shows_in(draft, told):
             return "borrowed from an example"
+        latest = context.latest if kind is MoveKind.REFLECT else ""
+        if latest and self.borrowing.passes_over(draft, latest):
+            return "passes over the message"
         if " ".join(text.words(draft)) in " ".join(text.words(told)):
             return "parrots the message"
         return None
