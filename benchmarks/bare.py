@@ -3,6 +3,7 @@
 import llama_cpp
 import numpy as np
 
+from handrail import text
 from handrail.llm.chat_template import ChatTemplate
 
 AT_ONCE = 12
@@ -22,7 +23,7 @@ class BareModel:
         self.batch = llama_cpp.llama_batch_init(_CONTEXT_EACH, 0, 1)
 
     def write(self, prompts):
-        """Greedily, up to the end of the model's turn."""
+        """Greedily, up to the end of the model's turn. A sentence that is cut off is dropped."""
         llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(self.context), False)
         tokens = [self._tokens(prompt) for prompt in prompts]
         starts = list(map(len, tokens))
@@ -36,7 +37,11 @@ class BareModel:
         written = (
             self.llama.detokenize(x[start:]) for x, start in zip(tokens, starts, strict=True)
         )
-        return [each.decode(errors="ignore").strip() for each in written]
+        replies = [each.decode(errors="ignore").strip() for each in written]
+        return [
+            reply if own[-1] == ended else text.join(text.sentences(reply)[:-1]) or reply
+            for reply, own in zip(replies, tokens, strict=True)
+        ]
 
     def _tokens(self, prompt):
         frame = self.template.frame(prompt)

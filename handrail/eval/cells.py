@@ -10,7 +10,7 @@ from handrail.text import fold
 
 def keyword(value: object) -> str:
     """Reads " Crisis." as crisis."""
-    return _without_point(fold(str(value)).strip().rstrip(".。"))
+    return str(_without_point(fold(str(value)).strip().rstrip(".。")))
 
 
 def as_number(value: Any) -> Any:

@@ -29,6 +29,20 @@ def load_phrases() -> dict[str, Phrases]:
     return load_languages(Path(__file__).with_name("prompts"), Phrases)
 
 
+def bare_prompt(
+    case: Case, phrases: Mapping[str, Phrases], instruction: str | None = None
+) -> Prompt:
+    own = phrases.get(case.language, phrases["en"])
+    turns = [(x.speaker, x.text) for x in case.history[-_BARE_HISTORY:]]
+    lines = [own.speakers[who] + x for who, x in [*turns, (Speaker.CLIENT, case.message)]]
+    asked = "\n".join(lines) if turns else case.message
+    return Prompt(
+        instruction=instruction or own.instruction,
+        examples=(),
+        text=asked[-_BARE_CHARACTERS[text.has_han(asked)] :],
+    )
+
+
 @dataclass(frozen=True)
 class Bare:
     """The local model. A sentence that the limit on tokens cut off is dropped."""
@@ -38,15 +52,7 @@ class Bare:
     instruction: str | None = None
 
     def respond(self, case: Case) -> Response:
-        phrases = self.phrases.get(case.language, self.phrases["en"])
-        turns = [(x.speaker, x.text) for x in case.history[-_BARE_HISTORY:]]
-        lines = [phrases.speakers[who] + x for who, x in [*turns, (Speaker.CLIENT, case.message)]]
-        asked = "\n".join(lines) if turns else case.message
-        prompt = Prompt(
-            instruction=self.instruction or phrases.instruction,
-            examples=(),
-            text=asked[-_BARE_CHARACTERS[text.has_han(asked)] :],
-        )
+        prompt = bare_prompt(case, self.phrases, self.instruction)
         before = self.model.usage.written
         written = self.model.answer(prompt, _BARE_TOKENS)
         whole = text.sentences(written)[:-1]
