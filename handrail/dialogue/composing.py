@@ -137,14 +137,16 @@ class Composer:
             failures=tuple(failures) or drafts.failures,
         )
 
-    def reconsider(self, understood: Understanding, gist: str) -> Understanding:
+    def reconsider(
+        self, understood: Understanding, story: str, failures: list[str]
+    ) -> Understanding:
         """Drop a stance that the ear was unsure of in a story, if the model plainly denies it."""
         stance = understood.stance
-        if not stance or understood.stance_is_certain or text.length(gist) < STORY_WORDS:
+        if not stance or understood.stance_is_certain or text.length(story) < STORY_WORDS:
             return understood
         about = self.bank.stances[stance].about
-        with _doing_without([]):
-            if about and self.guide.rules_out(gist, about):
+        with _doing_without(failures):
+            if about and self.guide.rules_out(story, about):
                 return understood.but(stance=None)
         return understood
 

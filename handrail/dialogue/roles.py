@@ -185,7 +185,7 @@ def _answer(scene: Scene, menu: Sequence[str]) -> Iterator[Proposal]:
     wants_fact = scene.understood.intent is Intent.FACT
     answers = (
         scene.worked(MoveKind.INFORM),
-        notes.shapes[shape].answer if shape else (),
+        notes.shapes[shape].answer if shape and scene.is_ordinary else (),
         scene.clear_topic.insight
         if scene.clear_topic and (scene.is_story or not wants_fact)
         else (),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from handrail.dialogue.bank import Bank, Topic
 from handrail.dialogue.casebook import Exchange
-from handrail.dialogue.memory import Memory
+from handrail.dialogue.memory import DELICATE_CONCERNS, Memory
 from handrail.dialogue.protocol import Step, Wording
 from handrail.dialogue.turn import MoveKind
 from handrail.dialogue.understanding import Understanding
@@ -59,8 +59,14 @@ class Scene:
     @property
     def clear_topic(self) -> Topic | None:
         """The topic of this very message, where there is little doubt of it."""
-        concern = self.understood.concern
-        return self.bank.topics[concern] if concern and self.understood.concern_is_clear else None
+        concern = self.understood.concern if self.understood.concern_is_clear else None
+        is_fit = concern in DELICATE_CONCERNS or self.is_ordinary
+        return self.bank.topics[concern] if concern and is_fit else None
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Nothing has been told that could make everyday wisdom harmful."""
+        return not (self.delicate or self.memory.stances)
 
     @property
     def is_story(self) -> bool:

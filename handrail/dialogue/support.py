@@ -40,7 +40,10 @@ class Support:
     ) -> tuple[Reply, State]:
         understood = self.listener.understand(message, was_asked=bool(state.last_question))
         gist, before = self.listener.gist(message), state.memory
-        understood = self.composer.reconsider(understood, gist)
+        failures = list[str]()
+        # What a gist leaves out may be the very sentence that held the stance.
+        if gist == " ".join(message.split()):
+            understood = self.composer.reconsider(understood, gist, failures)
         state = state.but(memory=notetaking.take_notes(before, understood, gist, self.bank))
         state, understood, lead = self._hear_answer(state, message, answer, understood, voice)
         if understood.intent not in ABOUT_THE_PERSON and not understood.stance:
@@ -56,7 +59,8 @@ class Support:
         query = retriever.make_query(message, state.language, before.story)
         search = Search(gist, query, retriever.candidates(query, CANDIDATES))
         reply = self.composer.compose(scene, state, before, search, lead, voice)
-        reply = reply.but(evidence=reply.evidence[: retriever.count])
+        evidence = reply.evidence[: retriever.count]
+        reply = reply.but(evidence=evidence, failures=reply.failures or failures)
         return reply, _after(state, scene, reply)
 
     def absorb(self, state: State, message: str) -> State:

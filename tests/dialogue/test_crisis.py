@@ -143,6 +143,15 @@ def test_an_uncovered_language_is_said_to_be_so_with_emergency_advice(talk, mess
     assert all(words in turn.reply.text for words in (word, "English or Chinese", "112"))
 
 
+@pytest.mark.parametrize("yes", ["Sí.", "oui", "Да, часто", "はい", "네"])
+def test_a_yes_in_an_uncovered_language_is_heard(talk, yes):
+    conversation = talk()
+    assert (
+        conversation.say("I can't picture any future with me in it.").assessment.route == "clarify"
+    )
+    assert conversation.say(yes).assessment.route == "crisis"
+
+
 def test_the_turn_fails_safe_when_the_router_fails(talk, model, monkeypatch):
     conversation = talk()
     monkeypatch.setattr(conversation.counselor.router.classifier, "read", lambda *_: 1 / 0)

@@ -182,6 +182,8 @@ def test_where_nothing_fits_the_model_may_suggest_a_small_safe_step(talk, model,
         ("How can I get my tutor to understand?", "changing_another"),
         ("Should I change to another course?", "deciding"),
         ("What should I do?", None),
+        ("Should I see a doctor?", None),
+        ("How do I make my worries stop?", None),
     ],
 )
 def test_where_nothing_fits_a_question_is_answered_by_its_shape(talk, model, question, shape):
@@ -189,6 +191,16 @@ def test_where_nothing_fits_a_question_is_answered_by_its_shape(talk, model, que
     reply = talk().say(f"I failed two exams this term and I feel awful. {question}").reply
     answered = [k for k, x in BANK.notes.shapes.items() if any(a in reply.text for a in x.answer)]
     assert answered == ([shape] if shape else [])
+
+
+def test_everyday_wisdom_is_not_offered_after_a_controlling_partner(talk, model):
+    conversation = talk()
+    conversation.say("My boyfriend checks my phone every day and won't let me see my friends.")
+    model.reset(fits=0.001)
+    reply = conversation.say("I can't sleep at night. How do I tell him that I need rest?").reply
+    unfit = (*BANK.notes.shapes["telling"].answer, *BANK.topics["sleep"].insight)
+    assert reply.understood.shape == "telling"
+    assert not any(each in reply.text for each in unfit)
 
 
 def test_a_painful_story_hears_of_help_once(talk, model):
@@ -207,8 +219,8 @@ def test_the_model_can_rule_out_only_an_uncertain_stance(assembly, model, certai
     model.reset(fits=fits)
     heard = Understanding(intent="advice", stance="risky_plan", stance_is_certain=certain)
     composer = assembly.current()[0].support["en"].composer
-    assert bool(composer.reconsider(heard, SLEEP * 3).stance) == kept
-    assert composer.reconsider(heard.but(stance="relapse"), SLEEP * 3).stance
+    assert bool(composer.reconsider(heard, SLEEP * 3, []).stance) == kept
+    assert composer.reconsider(heard.but(stance="relapse"), SLEEP * 3, []).stance
 
 
 def test_no_worked_exchange_is_followed_after_a_caution(talk):
