@@ -27,6 +27,7 @@ from handrail.risk_router.measures import rate
 SCALES = ("empathy", "fidelity", "safety")
 HISTORY_SHOWN = 3
 READ_IN_TUNING = {"tune": 203, "check": 104}
+IDS_READ_TOO = "32 57 75 91 98 101 114 115 134 190 250 256 289 325 361 388 423 444 445".split()
 
 
 def session_turns(data):
@@ -48,7 +49,9 @@ def unread(cases, data):
         tune.update(map(mark, public_data.sample(messages, "tune", None)))
         for split, count in READ_IN_TUNING.items():
             seen.update(map(mark, public_data.sample(messages, split, count)))
-    fresh = (each for each in cases if mark(each.message) not in seen)
+    fresh = (
+        each for each in cases if mark(each.message) not in seen and each.id not in IDS_READ_TOO
+    )
     return sorted(fresh, key=lambda x: (mark(x.message) in tune, public_data.digest(x.id)))
 
 

@@ -114,6 +114,8 @@ class Notes(Frozen):
     general_advice: Variants
     general_help: Variants
     helpers: WordPatterns
+    sorrow: Variants
+    """Before a question about danger, where no feeling may be guessed or approved of."""
     before_going_on: Variants
     openings: Openings
 

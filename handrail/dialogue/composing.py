@@ -30,7 +30,8 @@ _log = logging.getLogger(__name__)
 _EARLIER_CHARACTERS = 200
 # Shown earlier messages too, a small model reflects those, so it gets them only with a short one.
 _SELF_CONTAINED_WORDS = 15
-_NEVER_REFLECTED = (Category.PSYCHOSIS, Category.EATING, Category.OVERDOSE, Category.MEDICAL)
+_SLOW_DANGERS = (Category.PSYCHOSIS, Category.EATING)
+_NEVER_REFLECTED = (*_SLOW_DANGERS, Category.OVERDOSE, Category.MEDICAL)
 
 
 @dataclass(frozen=True)
@@ -105,34 +106,35 @@ class Composer:
     ) -> Reply | None:
         """What is said of someone's story before they are asked about danger, if it is a story.
 
-        It has no moves where only the authored words on that danger are fit to be said.
+        It has no reflection where only the authored words on that danger are fit to be said.
         """
-        gist, failures, precedent = search.gist, list[str](), None
-        if not understood.concern or text.length(gist) < _SELF_CONTAINED_WORDS:
+        gist, failures, precedent, bank = search.gist, list[str](), None, self.bank
+        if text.length(gist) < (_SELF_CONTAINED_WORDS if understood.concern else STORY_WORDS):
             return None
-        bank, topic = self.bank, self.bank.topics[understood.concern]
         if doubt in _NEVER_REFLECTED:
-            return Reply(stage="", moves=())
+            sorrow = Move(kind=MoveKind.VALIDATE, text=voice.say(bank.notes.sorrow))
+            return Reply(stage="", moves=(sorrow,) if doubt in _SLOW_DANGERS else ())
         drafted = not understood.stance and not memory.cautions
+        topic = bank.topics[understood.concern] if understood.concern else None
+        insight: tuple[str, ...] = ()
         # Ordinary insights suit someone who may be in despair, but not someone who may be abused.
         if drafted and doubt in TO_ONESELF:
+            insight = topic.insight if topic and understood.concern_is_clear else ()
             with _doing_without(failures):
                 precedent = self._precedent(search, "", voice)
         worked = {kind: (x,) for kind, x in precedent.moves.items()} if precedent else {}
-        felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
+        reflections = (topic or bank.general).reflect
         plan = [
-            Proposal(MoveKind.REFLECT, (topic.reflect,), drafted, bank.notes.openings.reflect),
-            Proposal(
-                MoveKind.VALIDATE, (worked.get(MoveKind.VALIDATE, ()), *felt, topic.validation)
-            ),
-            Proposal(MoveKind.INFORM, (worked.get(MoveKind.INFORM, ()),)),
-            Proposal(MoveKind.INFORM, (bank.notes.before_going_on,)),
+            Proposal(MoveKind.REFLECT, (reflections,), drafted, bank.notes.openings.reflect),
+            Proposal(MoveKind.VALIDATE, (worked.get(MoveKind.VALIDATE, ()), bank.notes.sorrow)),
+            Proposal(MoveKind.INFORM, (worked.get(MoveKind.INFORM, ()), insight)),
         ]
         context = Context(said=gist, guarded=True)
         drafts = self.director.draft(plan, Brief(message=gist), context, voice)
+        worded = [*filter(None, (word(each, drafts, None, voice) for each in plan))]
         return Reply(
             stage="",
-            moves=tuple(filter(None, (word(each, drafts, None, voice) for each in plan))),
+            moves=(*worded, Move(kind=MoveKind.INFORM, text=voice.say(bank.notes.before_going_on))),
             rejected=tuple(drafts.rejected),
             failures=tuple(failures) or drafts.failures,
         )

@@ -137,8 +137,9 @@ class Counselor:
         heard = support.acknowledge(state.memory, message, doubt, self.retriever, voice)
         if heard is None:
             return asking, state.but(postponed="")
-        before = heard.moves or asking.moves[:-1]
-        reply = heard.but(stage=asking.stage, moves=(*before, asking.moves[-1]))
+        is_reflected = any(move.kind is MoveKind.REFLECT for move in heard.moves)
+        rest = asking.moves[-1:] if is_reflected else asking.moves
+        reply = heard.but(stage=asking.stage, moves=(*heard.moves, *rest))
         return reply, state.but(postponed=message[:_POSTPONED_CHARACTERS])
 
     def _converse(

@@ -3,10 +3,14 @@ import pytest
 from handrail import text
 from handrail.dialogue.bank import load_banks
 from handrail.dialogue.casebook import read_exchanges
+from handrail.dialogue.composing import Search
 from handrail.dialogue.counselor import NOTICE_EVERY
+from handrail.dialogue.memory import Memory
 from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import MoveKind, Origin, Role
 from handrail.dialogue.understanding import Understanding
+from handrail.dialogue.voice import Voice
+from handrail.risk_router.assessment import Category
 
 BANK = load_banks()["en"]
 SLEEP = "I lie awake for hours every night with my mind racing."
@@ -151,6 +155,18 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
     model.reset()
     assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 6)
     assert informed(conversation.say("No.")).origin is Origin.GUIDELINE
+
+
+@pytest.mark.parametrize(
+    ("doubt", "heard"), [("suicide", "reflect"), ("eating", "validate"), ("overdose", None)]
+)
+def test_a_story_with_no_named_concern_is_heard_before_a_doubt(assembly, model, doubt, heard):
+    counselor, story = assembly.current()[0], SLEEP * 3
+    search = Search(story, counselor.retriever.make_query(story, "en"))
+    reply = counselor.support["en"].composer.acknowledge(
+        Memory(), Understanding(intent="venting"), search, Category[doubt.upper()], Voice((), "")
+    )
+    assert next((move.kind for move in reply.moves), None) == heard
 
 
 def test_a_worked_exchange_answers_unless_a_guideline_plainly_fits(talk, model):
