@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from handrail import text
 from handrail.dialogue import notetaking, roles
 from handrail.dialogue.bank import Bank
+from handrail.dialogue.briefing import SELF_CONTAINED_WORDS, brief_for, context_for
 from handrail.dialogue.casebook import Casebook, Exchange
 from handrail.dialogue.director import Director, select, word
 from handrail.dialogue.drafting import Brief
 from handrail.dialogue.guidance import PRECEDENTS, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Gift
-from handrail.dialogue.roles import VIEWS, Proposal
+from handrail.dialogue.roles import Proposal
 from handrail.dialogue.scene import STORY_WORDS, Scene
 from handrail.dialogue.state import State
 from handrail.dialogue.supervision.supervisor import Context
@@ -27,9 +28,6 @@ from handrail.risk_router.assessment import TO_ONESELF, Category
 
 _log = logging.getLogger(__name__)
 
-_EARLIER_CHARACTERS = 200
-# Shown earlier messages too, a small model reflects those, so it gets them only with a short one.
-_SELF_CONTAINED_WORDS = 15
 _SLOW_DANGERS = (Category.PSYCHOSIS, Category.EATING)
 _NEVER_REFLECTED = (*_SLOW_DANGERS, Category.OVERDOSE, Category.MEDICAL)
 
@@ -76,8 +74,8 @@ class Composer:
         said |= {MoveKind.PLAN} if quotation and scene.understood.asks else set()
         plan = [each for each in plan if each.kind not in said]
 
-        brief = _brief(list(proposed), scene, state, before, gist)
-        drafts = self.director.draft(plan, brief, _context(state, before, brief), voice)
+        brief = brief_for(list(proposed), scene, state, before, gist)
+        drafts = self.director.draft(plan, brief, context_for(state, before, brief), voice)
         worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
         *body, question = filter(None, worded)
         body += _word_on_help(scene, body, voice)
@@ -109,7 +107,7 @@ class Composer:
         It has no reflection where only the authored words on that danger are fit to be said.
         """
         gist, failures, precedent, bank = search.gist, list[str](), None, self.bank
-        if text.length(gist) < (_SELF_CONTAINED_WORDS if understood.concern else STORY_WORDS):
+        if text.length(gist) < (SELF_CONTAINED_WORDS if understood.concern else STORY_WORDS):
             return None
         if doubt in _NEVER_REFLECTED:
             sorrow = Move(kind=MoveKind.VALIDATE, text=voice.say(bank.notes.sorrow))
@@ -195,33 +193,3 @@ def _word_on_help(scene: Scene, said: Sequence[Move], voice: Voice) -> list[Move
         return []
     wording = voice.fresh(scene.clear_topic.help if scene.clear_topic else notes.general_help)
     return [Move(kind=MoveKind.INFORM, text=wording)] if wording else []
-
-
-def _context(state: State, before: Memory, brief: Brief) -> Context:
-    return Context(
-        said=text.join([brief.message, brief.earlier]),
-        latest=brief.message if brief.subject or brief.earlier or brief.notes else "",
-        told=" ".join([*before.story, *state.recent, state.last_question, brief.message]),
-        people=state.memory.people,
-        guarded=bool(state.memory.stances or state.memory.cautions),
-        asked=state.questions,
-    )
-
-
-def _brief(active: Sequence[Role], scene: Scene, state: State, before: Memory, gist: str) -> Brief:
-    if text.length(gist) >= _SELF_CONTAINED_WORDS:
-        return Brief(message=gist, asked=state.last_question)
-    views, notes = [VIEWS[role] for role in active], state.memory.notes
-    window = max(view.earlier_messages for view in views)
-    # Given the story beside an answer, the model retells the story, so it gets only the subject.
-    story = () if state.last_question else before.story[:1]
-    earlier = dict.fromkeys(
-        each[:_EARLIER_CHARACTERS] for each in (*story, *(state.recent[-window:] if window else ()))
-    )
-    return Brief(
-        message=gist,
-        subject=scene.topic.label if scene.topic and before.concerns else "",
-        earlier=" ".join(earlier),
-        notes={x: notes[x] for view in views for x in view.notes if before.notes.get(x)},
-        asked=state.last_question,
-    )

@@ -50,3 +50,11 @@ def test_the_database_opens_and_its_conversation_goes_on(store, assembly, model)
 def test_the_backup_restores(tmp_path):
     backup.restore(Home(tmp_path), V1 / "backup.zip")
     assert inspection.verify(Store.open(Home(tmp_path)), TRUST).disclosed == 3
+
+
+def test_the_signed_run_verifies_and_is_reported_again(command, tmp_path):
+    assert command("eval", "verify", V1 / "run", "--key", V1 / "run.key").exit_code == 0
+    run = shutil.copytree(V1 / "run", tmp_path / "run")
+    assert command("eval", "compare", V1 / "run", run).exit_code == 0
+    assert command("eval", "aggregate", run).exit_code == 0
+    assert "I lie awake most nights." in (run / "report.html").read_text("utf-8")
