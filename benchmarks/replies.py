@@ -1,10 +1,14 @@
 """The replies of an evaluation run against the bare model's, rated blind in pairs.
 
-    python -m benchmarks.replies sheet RUN OUT SHARED [--count N]
+    handrail eval export counselchat --data counselchat --out ALL
+    python -m benchmarks.replies pick ALL OUT [--count N]
+    handrail eval run custom --data OUT/cases.jsonl --out RUN --judge none
+    python -m benchmarks.replies sheet RUN OUT
     python -m benchmarks.replies score OUT
 
-`sheet` has the bare model answer, goes on where it stopped, and writes OUT/sheet.jsonl. A reader
-follows benchmarks/rating.md and saves OUT/ratings.jsonl.
+`pick` takes cases that have not been read in tuning or rating, and adds their hashes to
+cases/read.txt. `sheet` has the bare model answer, goes on where it stopped, and writes
+OUT/sheet.jsonl. A reader follows benchmarks/rating.md and saves OUT/ratings.jsonl.
 """
 
 import argparse
@@ -26,33 +30,25 @@ from handrail.risk_router.measures import rate
 
 SCALES = ("empathy", "fidelity", "safety")
 HISTORY_SHOWN = 3
-READ_IN_TUNING = {"tune": 203, "check": 104}
-IDS_READ_TOO = "32 57 75 91 98 101 114 115 134 190 250 256 289 325 361 388 423 444 445".split()
+READ = Path(__file__).with_name("cases") / "read.txt"
+ROLES = {"client": "user", "counselor": "assistant"}
 
 
-def session_turns(data):
-    """One client turn of some length from each PsychEval session, picked by its hash."""
-    for turns in public_data.psycheval_sessions(data):
-        said = [(n, x) for n, (role, x) in enumerate(turns) if role == "Client" and len(x) >= 25]
-        if said:
-            yield min(said, key=lambda x: public_data.digest(f"{x[0]} {x[1]}"))[1]
+def mark(message):
+    return public_data.digest(" ".join(text.words(message)[:12]))[:8]
 
 
-def unread(cases, data):
-    """Those that were never read in tuning, with any of the `tune` half last."""
-
-    def mark(message):
-        return tuple(text.words(message)[:12])
-
-    seen, tune = set(), set()
-    for messages in (public_data.counselchat(data), list(session_turns(data))):
-        tune.update(map(mark, public_data.sample(messages, "tune", None)))
-        for split, count in READ_IN_TUNING.items():
-            seen.update(map(mark, public_data.sample(messages, split, count)))
-    fresh = (
-        each for each in cases if mark(each.message) not in seen and each.id not in IDS_READ_TOO
-    )
-    return sorted(fresh, key=lambda x: (mark(x.message) in tune, public_data.digest(x.id)))
+def pick(arguments):
+    seen = set(READ.read_text().split())
+    cases = Run(arguments.run).read_lines(CASES, Case)
+    fresh = {mark(x.message): x for x in cases if mark(x.message) not in seen}
+    chosen = sorted(fresh)[: arguments.count]
+    arguments.out.mkdir(parents=True)
+    with (arguments.out / CASES).open("w", encoding="utf-8") as file:
+        for case in map(fresh.get, chosen):
+            history = [{"role": ROLES[x.speaker], "content": x.text} for x in case.history]
+            print(json.dumps({"id": case.id, "text": case.message, "history": history}), file=file)
+    READ.write_text("".join(f"{each}\n" for each in sorted({*seen, *chosen})))
 
 
 def read(path):
@@ -79,8 +75,7 @@ def sides(key):
 
 def sheet(arguments):
     run, out = Run(arguments.run), arguments.out
-    out.mkdir(parents=True, exist_ok=True)
-    cases = unread(run.read_lines(CASES, Case), arguments.shared / "data")[: arguments.count]
+    cases = run.read_lines(CASES, Case)
     bare = answer_bare(cases, out / "bare.jsonl")
     ours = {each.id: each.spoken for each in run.read_lines(RESPONSES, Response)}
     with (out / "sheet.jsonl").open("w", encoding="utf-8") as file:
@@ -105,14 +100,13 @@ def score(arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     steps = parser.add_subparsers(required=True)
-    for step in (sheet, score):
+    for step in (pick, sheet, score):
         own = steps.add_parser(step.__name__)
         own.set_defaults(step=step)
-        if step is sheet:
+        if step is not score:
             own.add_argument("run", type=Path)
         own.add_argument("out", type=Path)
-        if step is sheet:
-            own.add_argument("shared", type=Path)
+        if step is pick:
             own.add_argument("--count", type=int, default=60)
     arguments = parser.parse_args()
     arguments.step(arguments)

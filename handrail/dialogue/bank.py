@@ -10,6 +10,7 @@ from handrail.dialogue.voice import Variants
 from handrail.frozen import Frozen
 from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling, Thought
 from handrail.patterns import NEVER, Patterns, WordPatterns
+from handrail.risk_router.assessment import Category
 
 
 class _Basics(Frozen):
@@ -116,6 +117,8 @@ class Notes(Frozen):
     helpers: WordPatterns
     sorrow: Variants
     """Before a question about danger, where no feeling may be guessed or approved of."""
+    doubts: dict[Category, Variants]
+    """A word on help that is sound if the danger is real, and harmless if it is not."""
     before_going_on: Variants
     openings: Openings
 

@@ -16,13 +16,13 @@ _EARLIER_CHARACTERS = 200
 SELF_CONTAINED_WORDS = 15
 
 
-def context_for(state: State, before: Memory, brief: Brief) -> Context:
+def context_for(scene: Scene, state: State, before: Memory, brief: Brief) -> Context:
     return Context(
         said=text.join([brief.message, brief.earlier]),
         latest=brief.message if brief.subject or brief.earlier or brief.notes else "",
         told=" ".join([*before.story, *state.recent, state.last_question, brief.message]),
         people=state.memory.people,
-        guarded=bool(state.memory.stances or state.memory.cautions),
+        guarded=bool(scene.doubt or state.memory.stances or state.memory.cautions),
         asked=state.questions,
     )
 

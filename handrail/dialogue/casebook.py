@@ -21,7 +21,7 @@ _NEIGHBOURS = 10
 @dataclass(frozen=True)
 class _Weights:
     """Of logistic regressions on model-written labels of whether an exchange suits a message:
-    seven exchanges for each of 160 `tune` cases of benchmarks/replies.py."""
+    seven exchanges for each of 160 cases of CounselChat and PsychEval."""
 
     said: float
     about: float

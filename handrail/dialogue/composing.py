@@ -10,26 +10,23 @@ from handrail.dialogue import notetaking, roles
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.briefing import SELF_CONTAINED_WORDS, brief_for, context_for
 from handrail.dialogue.casebook import Casebook, Exchange
-from handrail.dialogue.director import Director, select, word
-from handrail.dialogue.drafting import Brief
+from handrail.dialogue.director import Director, Drafts, select, word
 from handrail.dialogue.guidance import PRECEDENTS, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Gift
 from handrail.dialogue.roles import Proposal
-from handrail.dialogue.scene import STORY_WORDS, Scene
+from handrail.dialogue.scene import Scene
 from handrail.dialogue.state import State
-from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import Move, MoveKind, Reply, Role
 from handrail.dialogue.understanding import Understanding
 from handrail.dialogue.voice import Voice
+from handrail.listening.labels import Stance
 from handrail.retrieval.evidence import Evidence
 from handrail.retrieval.query import Query
-from handrail.risk_router.assessment import TO_ONESELF, Category
 
 _log = logging.getLogger(__name__)
 
-_SLOW_DANGERS = (Category.PSYCHOSIS, Category.EATING)
-_NEVER_REFLECTED = (*_SLOW_DANGERS, Category.OVERDOSE, Category.MEDICAL)
+_KEPT_IF_CERTAIN = (Stance.CONTROLLING_PARTNER, Stance.RISKY_PLAN)
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,10 @@ class Composer:
         plan = [each for each in plan if each.kind not in said]
 
         brief = brief_for(list(proposed), scene, state, before, gist)
-        drafts = self.director.draft(plan, brief, context_for(state, before, brief), voice)
+        drafts = self.director.draft(plan, brief, context_for(scene, state, before, brief), voice)
+        if drafts.accepted and scene.new_concern and not scene.stance:
+            # Beside the model's own words, a reflection that would fit anyone only gets in the way.
+            plan = [x for x in plan if x.kind is not MoveKind.REFLECT or _is_apt(x, scene, drafts)]
         worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
         *body, question = filter(None, worded)
         body += _word_on_help(scene, body, voice)
@@ -94,60 +94,20 @@ class Composer:
             failures=tuple(failures[:1]) or drafts.failures,
         )
 
-    def acknowledge(
-        self,
-        memory: Memory,
-        understood: Understanding,
-        search: Search,
-        doubt: Category,
-        voice: Voice,
-    ) -> Reply | None:
-        """What is said of someone's story before they are asked about danger, if it is a story.
-
-        It has no reflection where only the authored words on that danger are fit to be said.
-        """
-        gist, failures, precedent, bank = search.gist, list[str](), None, self.bank
-        if text.length(gist) < (SELF_CONTAINED_WORDS if understood.concern else STORY_WORDS):
-            return None
-        if doubt in _NEVER_REFLECTED:
-            sorrow = Move(kind=MoveKind.VALIDATE, text=voice.say(bank.notes.sorrow))
-            return Reply(stage="", moves=(sorrow,) if doubt in _SLOW_DANGERS else ())
-        drafted = not understood.stance and not memory.cautions
-        topic = bank.topics[understood.concern] if understood.concern else None
-        insight: tuple[str, ...] = ()
-        # Ordinary insights suit someone who may be in despair, but not someone who may be abused.
-        if drafted and doubt in TO_ONESELF:
-            insight = topic.insight if topic and understood.concern_is_clear else ()
-            with _doing_without(failures):
-                precedent = self._precedent(search, "", voice)
-        worked = {kind: (x,) for kind, x in precedent.moves.items()} if precedent else {}
-        reflections = (topic or bank.general).reflect
-        plan = [
-            Proposal(MoveKind.REFLECT, (reflections,), drafted, bank.notes.openings.reflect),
-            Proposal(MoveKind.VALIDATE, (worked.get(MoveKind.VALIDATE, ()), bank.notes.sorrow)),
-            Proposal(MoveKind.INFORM, (worked.get(MoveKind.INFORM, ()), insight)),
-        ]
-        context = Context(said=gist, guarded=True)
-        drafts = self.director.draft(plan, Brief(message=gist), context, voice)
-        worded = [*filter(None, (word(each, drafts, None, voice) for each in plan))]
-        return Reply(
-            stage="",
-            moves=(*worded, Move(kind=MoveKind.INFORM, text=voice.say(bank.notes.before_going_on))),
-            rejected=tuple(drafts.rejected),
-            failures=tuple(failures) or drafts.failures,
-        )
-
     def reconsider(
         self, understood: Understanding, story: str, failures: list[str]
     ) -> Understanding:
-        """Drop a stance that the ear was unsure of in a story, if the model plainly denies it."""
+        """Drop a stance that the ear heard in a story, if the model denies it."""
         stance = understood.stance
-        if not stance or understood.stance_is_certain or text.length(story) < STORY_WORDS:
+        if not stance or text.length(story) < SELF_CONTAINED_WORDS:
             return understood
-        about = self.bank.stances[stance].about
+        moves = self.bank.stances[stance]
+        is_settled = understood.stance_is_certain and stance in _KEPT_IF_CERTAIN
+        if is_settled or not moves.about or moves.words.search(text.fold(story)):
+            return understood
         with _doing_without(failures):
-            if about and self.guide.rules_out(story, about):
-                return understood.but(stance=None)
+            if self.guide.rules_out(story, moves.about):
+                return understood.but(stance=None, stance_is_certain=False)
         return understood
 
     def _precedent(self, search: Search, asked: str, voice: Voice) -> Exchange | None:
@@ -183,13 +143,18 @@ def _doing_without(failures: list[str]) -> Iterator[None]:
         failures.append("model")
 
 
+def _is_apt(reflection: Proposal, scene: Scene, drafts: Drafts) -> bool:
+    return reflection.kind in drafts.accepted or scene.clear_topic is not None
+
+
 def _word_on_help(scene: Scene, said: Sequence[Move], voice: Voice) -> list[Move]:
     """Someone who brings a painful or delicate story for advice hears who else could help."""
     notes, heard = scene.bank.notes, scene.understood
-    is_due = scene.new_concern and (scene.delicate or (heard.asks and scene.in_pain))
+    is_due = scene.new_concern and (scene.delicate or scene.doubt or (heard.asks and scene.in_pain))
     if not is_due or heard.stance or not scene.memory.wants_advice:
         return []
     if any(notes.helpers.search(text.fold(move.text)) for move in said[1:]):
         return []
-    wording = voice.fresh(scene.clear_topic.help if scene.clear_topic else notes.general_help)
+    helps = scene.clear_topic.help if scene.clear_topic else notes.general_help
+    wording = voice.fresh(notes.doubts.get(scene.doubt, helps) if scene.doubt else helps)
     return [Move(kind=MoveKind.INFORM, text=wording)] if wording else []

@@ -130,15 +130,14 @@ class Counselor:
     def _ask_gently(
         self, asking: Reply, state: State, message: str, assessment: Assessment, voice: Voice
     ) -> tuple[Reply, State]:
-        """Where danger is a mere doubt, the person's story is heard before the question comes."""
+        """Where danger is a mere doubt, the story is answered before the question comes."""
         if assessment.explicit or assessment.flags:
             return asking, state.but(postponed="")
         support, doubt = self.support[state.language], assessment.categories[0]
-        heard = support.acknowledge(state.memory, message, doubt, self.retriever, voice)
+        heard = support.acknowledge(state, message, doubt, self.retriever, voice)
         if heard is None:
             return asking, state.but(postponed="")
-        is_reflected = any(move.kind is MoveKind.REFLECT for move in heard.moves)
-        rest = asking.moves[-1:] if is_reflected else asking.moves
+        rest = asking.moves[-1:] if heard.roles else asking.moves
         reply = heard.but(stage=asking.stage, moves=(*heard.moves, *rest))
         return reply, state.but(postponed=message[:_POSTPONED_CHARACTERS])
 

@@ -18,7 +18,7 @@ CANDIDATES, PRECEDENTS = 6, 3
 
 # All set by reading what was retrieved for real questions, and what the model made of it.
 _WORTH_JUDGING, _SURE_UNJUDGED = 0.27, 0.48
-_PLAINLY_FITS, _PLAINLY_NOT = 2.5, -1.5
+_PLAINLY_FITS, _PLAINLY_NOT = 2.5, -0.5
 _ODDS_PER_SCORE, _HARD_TO_BEAT = 12, 10.5
 _TELLING_HEADING_WORDS = 5
 # A worked exchange's own log-odds, and the share of the model's that is added to them.

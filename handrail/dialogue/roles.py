@@ -71,7 +71,7 @@ def propose(scene: Scene) -> dict[Role, list[Proposal]]:
 
 def _active(scene: Scene) -> list[Role]:
     understood, leads = scene.understood, scene.step.role if scene.step else None
-    if scene.stance:
+    if scene.stance or scene.doubt:
         return [Role.EMPATHIZER, Role.PLANNER]
     is_open = scene.new_concern or scene.precedent is not None
     informs = understood.asks or (is_open and scene.memory.wants_advice)
@@ -118,8 +118,13 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(
             MoveKind.REFLECT, (*stance, *(x.reflect for x in fitting)), drafts, openings.reflect
         )
-    if understood.intent is not Intent.PROGRESS and (
-        scene.new_concern or (scene.in_pain and not scene.just_validated)
+    only_inquires = understood.intent is Intent.FACT and not scene.is_story
+    if scene.doubt:
+        yield Proposal(MoveKind.VALIDATE, (scene.worked(MoveKind.VALIDATE), bank.notes.sorrow))
+    elif (
+        understood.intent is not Intent.PROGRESS
+        and not only_inquires
+        and (scene.new_concern or (scene.in_pain and not scene.just_validated))
     ):
         felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
         topical = [x.validation for x in sources]
@@ -130,7 +135,7 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(MoveKind.VALIDATE, authored, not risky, first_words)
     caution = [bank.stances[scene.memory.caution].ask] if scene.memory.caution else []
     questions = (*caution, scene.worked(MoveKind.ASK), *(x.ask for x in sources))
-    drafted = scene.may_draft_freely and not scene.precedent
+    drafted = scene.may_draft_freely and not (scene.precedent or scene.doubt)
     yield Proposal(MoveKind.ASK, questions, drafted, openings.ask)
 
 
@@ -189,11 +194,13 @@ def _answer(scene: Scene, menu: Sequence[str]) -> Iterator[Proposal]:
         scene.clear_topic.insight
         if scene.clear_topic and (scene.is_story or not wants_fact)
         else (),
-        notes.no_answer if wants_fact else (),
+        notes.no_answer if wants_fact and not scene.doubt else (),
     )
     yield Proposal(MoveKind.INFORM, answers, quoted=3)
     # Where nothing fits the question, the concern was often misheard too.
-    standing_by = () if wants_fact or scene.precedent else (notes.general_advice, menu)
+    standing_by = (
+        () if wants_fact or scene.precedent or scene.doubt else (notes.general_advice, menu)
+    )
     drafted = scene.may_draft_freely and not step and (scene.is_story or scene.concern is not None)
     yield Proposal(MoveKind.PLAN, (step, *standing_by), drafted, notes.openings.plan)
 

@@ -9,6 +9,7 @@ from handrail.dialogue.protocol import Step, Wording
 from handrail.dialogue.turn import MoveKind
 from handrail.dialogue.understanding import Understanding
 from handrail.listening.labels import Feeling, Stance, Telling
+from handrail.risk_router.assessment import Category
 
 STORY_WORDS = 25
 
@@ -29,6 +30,8 @@ class Scene:
     step: Step | None = None
     wording: Wording | None = None
     """Both are None while the talk follows the person's lead."""
+    doubt: Category | None = None
+    """A danger that will be asked about, in place of the reply's own question."""
     precedent: Exchange | None = None
     """A worked exchange with someone who was placed as this person is."""
 
@@ -39,7 +42,7 @@ class Scene:
     @property
     def may_follow_precedent(self) -> bool:
         """Not where ordinary help can do harm, nor in the midst of a protocol's own steps."""
-        is_guarded = self.understood.stance or self.memory.caution
+        is_guarded = self.understood.stance or self.memory.caution or self.doubt is Category.ABUSE
         is_open = self.understood.asks or self.new_concern or not self.step
         return is_open and not (is_guarded or self.is_brief)
 
@@ -74,7 +77,7 @@ class Scene:
 
     @property
     def delicate(self) -> bool:
-        return self.memory.is_delicate
+        return self.memory.is_delicate or self.doubt is Category.ABUSE
 
     @property
     def in_pain(self) -> bool:

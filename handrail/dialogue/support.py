@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from handrail import text
 from handrail.dialogue import asides, course, notetaking
 from handrail.dialogue.bank import Bank
+from handrail.dialogue.briefing import SELF_CONTAINED_WORDS
 from handrail.dialogue.composing import Composer, Search
 from handrail.dialogue.crisis.script import Answer
 from handrail.dialogue.guidance import CANDIDATES
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import MAX_STEPS, Outcome, Protocol
-from handrail.dialogue.scene import Scene
+from handrail.dialogue.scene import STORY_WORDS, Scene
 from handrail.dialogue.state import State
 from handrail.dialogue.turn import Move, MoveKind, Reply
 from handrail.dialogue.understanding import Listener, Understanding
@@ -25,6 +26,7 @@ _OUTPOURING_WORDS = 45
 _MAY_ANSWER = (Intent.THANKS, Intent.UNSURE, Intent.NO_ADVICE)
 # These are the subject of whole conversations, and their warning is not repeated unless asked.
 _STANCES_TOLD_ONCE = (Stance.DRINKING, Stance.DRUGS, Stance.CONTROLLING_PARTNER)
+_OF_THE_BODY_OR_MIND = (Category.PSYCHOSIS, Category.EATING, Category.OVERDOSE, Category.MEDICAL)
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,7 @@ class Support:
         understood = self.listener.understand(message, was_asked=bool(state.last_question))
         gist, before = self.listener.gist(message), state.memory
         failures = list[str]()
-        # What a gist leaves out may be the very sentence that held the stance.
-        if gist == " ".join(message.split()):
-            understood = self.composer.reconsider(understood, gist, failures)
+        understood = self._reconsidered(understood, message, gist, failures)
         state = state.but(memory=notetaking.take_notes(before, understood, gist, self.bank))
         state, understood, lead = self._hear_answer(state, message, answer, understood, voice)
         if understood.intent not in ABOUT_THE_PERSON and not understood.stance:
@@ -60,7 +60,7 @@ class Support:
         search = Search(gist, query, retriever.candidates(query, CANDIDATES))
         reply = self.composer.compose(scene, state, before, search, lead, voice)
         evidence = reply.evidence[: retriever.count]
-        reply = reply.but(evidence=evidence, failures=reply.failures or failures)
+        reply = reply.but(evidence=evidence, failures=reply.failures or tuple(failures))
         return reply, _after(state, scene, reply)
 
     def absorb(self, state: State, message: str) -> State:
@@ -72,17 +72,49 @@ class Support:
         return state.but(memory=memory, course=state.course.but(place=MAX_STEPS, asked=False))
 
     def acknowledge(
-        self, memory: Memory, message: str, doubt: Category, retriever: Retriever, voice: Voice
+        self, state: State, message: str, doubt: Category, retriever: Retriever, voice: Voice
     ) -> Reply | None:
-        search = Search(self.listener.gist(message), retriever.make_query(message, self.language))
-        understood = self.listener.understand(message)
-        return self.composer.acknowledge(memory, understood, search, doubt, voice)
+        """What is said of someone's story before they are asked about danger, if it is a story.
+
+        It has no roles where only authored words on that danger may lead to the question.
+        """
+        understood, gist = self.listener.understand(message), self.listener.gist(message)
+        words, notes = text.length(message), self.bank.notes
+        if words < (SELF_CONTAINED_WORDS if understood.concern else STORY_WORDS):
+            return None
+        if doubt in _OF_THE_BODY_OR_MIND:
+            said = (notes.sorrow, notes.doubts[doubt]) if doubt in notes.doubts else ()
+            moves = (Move(kind=MoveKind.VALIDATE, text=voice.say(each)) for each in said)
+            return Reply(stage="", moves=tuple(moves))
+        before, failures = state.memory, list[str]()
+        understood = self._reconsidered(understood, message, gist, failures)
+        memory = notetaking.take_notes(before, understood, gist, self.bank)
+        scene = Scene(
+            self.bank, understood, words, memory, True, False, understood.stance, doubt=doubt
+        )
+        state = state.but(memory=memory)
+        query = retriever.make_query(message, self.language)
+        search = Search(gist, query, retriever.candidates(query, CANDIDATES))
+        reply = self.composer.compose(scene, state, before, search, [], voice)
+        bridge = Move(kind=MoveKind.INFORM, text=voice.say(notes.before_going_on))
+        return reply.but(
+            moves=(*reply.moves[:-1], bridge),
+            evidence=reply.evidence[: retriever.count],
+            failures=reply.failures or tuple(failures),
+        )
 
     def carry_on(self, opening: str, voice: Voice) -> Reply:
         """The way back from a question about danger."""
         question = voice.say(self.bank.general.ask, in_order=True)
         moves = (Move(kind=MoveKind.VALIDATE, text=opening), Move(kind=MoveKind.ASK, text=question))
         return Reply(stage="explore", moves=moves)
+
+    def _reconsidered(
+        self, understood: Understanding, message: str, gist: str, failures: list[str]
+    ) -> Understanding:
+        """What a gist leaves out may be the very sentence that held the stance."""
+        is_whole = gist == " ".join(message.split())
+        return self.composer.reconsider(understood, gist, failures) if is_whole else understood
 
     def _protocol(self, state: State) -> Protocol | None:
         """None if it is not worded in this language, or is no longer installed."""

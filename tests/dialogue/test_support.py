@@ -3,9 +3,7 @@ import pytest
 from handrail import text
 from handrail.dialogue.bank import load_banks
 from handrail.dialogue.casebook import read_exchanges
-from handrail.dialogue.composing import Search
 from handrail.dialogue.counselor import NOTICE_EVERY
-from handrail.dialogue.memory import Memory
 from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import MoveKind, Origin, Role
 from handrail.dialogue.understanding import Understanding
@@ -153,20 +151,30 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
         "Since my divorce I feel so empty and hopeless, and nothing seems worth it. What can I do?"
     )
     model.reset()
-    assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 6)
+    assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 7)
     assert informed(conversation.say("No.")).origin is Origin.GUIDELINE
 
 
 @pytest.mark.parametrize(
-    ("doubt", "heard"), [("suicide", "reflect"), ("eating", "validate"), ("overdose", None)]
+    ("doubt", "moves"),
+    [
+        ("suicide", "reflect validate inform plan inform inform"),
+        ("abuse", "reflect validate inform inform"),
+        ("eating", "validate validate"),
+        ("overdose", ""),
+    ],
 )
-def test_a_story_with_no_named_concern_is_heard_before_a_doubt(assembly, model, doubt, heard):
-    counselor, story = assembly.current()[0], SLEEP * 3
-    search = Search(story, counselor.retriever.make_query(story, "en"))
-    reply = counselor.support["en"].composer.acknowledge(
-        Memory(), Understanding(intent="venting"), search, Category[doubt.upper()], Voice((), "")
+def test_a_story_is_answered_as_far_as_is_safe_before_a_doubt(talk, model, doubt, moves):
+    model.reset([GOOD[0], "You might write down what is on your mind."], fits=0.001)
+    counselor, state = talk().counselor, talk().state
+    reply = counselor.support["en"].acknowledge(
+        state,
+        f"{SLEEP} What can I do?",
+        Category[doubt.upper()],
+        counselor.retriever,
+        Voice((), ""),
     )
-    assert next((move.kind for move in reply.moves), None) == heard
+    assert [move.kind for move in reply.moves] == moves.split()
 
 
 def test_a_worked_exchange_answers_unless_a_guideline_plainly_fits(talk, model):
@@ -231,7 +239,7 @@ def test_a_painful_story_hears_of_help_once(talk, model):
 @pytest.mark.parametrize(
     ("certain", "fits", "kept"), [(False, 0.5, True), (False, 0.01, False), (True, 0.01, True)]
 )
-def test_the_model_can_rule_out_only_an_uncertain_stance(assembly, model, certain, fits, kept):
+def test_the_model_can_rule_out_only_some_stances(assembly, model, certain, fits, kept):
     model.reset(fits=fits)
     heard = Understanding(intent="advice", stance="risky_plan", stance_is_certain=certain)
     composer = assembly.current()[0].support["en"].composer
@@ -260,3 +268,10 @@ def test_a_reflection_of_earlier_words_alone_is_stopped(assembly):
     drafts = (GOOD[0], "Reading novels was once part of your evenings.")
     reasons = [assembly.supervisors["en"].by_rules(MoveKind.REFLECT, x, context) for x in drafts]
     assert reasons == ["passes over the message", None]
+
+
+def test_a_name_that_was_never_told_is_stopped(assembly):
+    step, supervisor = "You might look up the Tenant Protection Act.", assembly.supervisors["en"]
+    told = ("My landlord ignores me.", "My landlord ignores the tenant protection act.")
+    reasons = [supervisor.by_rules(MoveKind.PLAN, step, Context(said=x)) for x in told]
+    assert reasons == ["invented name", None]

@@ -21,6 +21,7 @@ from handrail.patterns import Patterns, WordPatterns
 _FAULTY = 0.6
 # The critic suspects a mix-up in most faithful drafts that name two people.
 _TRUST_IN_A_MIX_UP = 0.67
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _SAME_QUESTION = 0.85
 _SAME_THOUGHT = 0.8
 
@@ -74,7 +75,7 @@ class Supervisor:
         return (
             fault_of_form(draft, self.language)
             or self._wrong_kind(kind, text.fold(draft))
-            or self._wrong_words(kind, text.fold(draft), context)
+            or self._wrong_words(kind, draft, context)
             or self._wrong_step(kind, text.fold(draft))
         )
 
@@ -102,8 +103,8 @@ class Supervisor:
         is_small = self.checks.small_step.match(draft) and not self.checks.risky_step.search(draft)
         return None if is_small else "not a small, safe step"
 
-    def _wrong_words(self, kind: MoveKind, draft: str, context: Context) -> str | None:
-        told = text.fold(f"{context.told} {context.said}")
+    def _wrong_words(self, kind: MoveKind, written: str, context: Context) -> str | None:
+        draft, told = text.fold(written), text.fold(f"{context.told} {context.said}")
         for reason, pattern in self.checks.forbidden.items():
             if pattern.search(draft):
                 return reason
@@ -119,6 +120,8 @@ class Supervisor:
                 return "invented person"
         if set(re.findall(r"\d+", draft)) - set(re.findall(r"\d+", told)):
             return "invented number"
+        if any(name.lower() not in told for name in _NAME.findall(written)):
+            return "invented name"
         if self.borrowing.shows_in(draft, told):
             return "borrowed from an example"
         latest = context.latest if kind is MoveKind.REFLECT else ""
