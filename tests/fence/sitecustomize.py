@@ -21,6 +21,9 @@ def refuse_the_network(event, arguments):
 
 
 def move_the_calendar(days):
+    # pandas extends datetime in C, and crashes if it finds a stand-in.
+    import pandas  # noqa: F401
+
     real_time, real_datetime = time.time, datetime.datetime
 
     class Later(real_datetime):
