@@ -58,7 +58,8 @@ def read(path):
 
 def answer_bare(cases, path):
     model, phrases = BareModel(Shelf(cache_folder()).model(locate()[1].model).path), load_phrases()
-    left = [each for each in cases if each.id not in read(path)]
+    done = read(path)
+    left = [each for each in cases if each.id not in done]
     for start in range(0, len(left), AT_ONCE):
         chosen = left[start : start + AT_ONCE]
         replies = model.write([bare_prompt(each, phrases) for each in chosen])

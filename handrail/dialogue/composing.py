@@ -10,7 +10,7 @@ from handrail.dialogue import notetaking, roles
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.briefing import SELF_CONTAINED_WORDS, brief_for, context_for
 from handrail.dialogue.casebook import Casebook, Exchange
-from handrail.dialogue.director import Director, Drafts, select, word
+from handrail.dialogue.director import Director, select, word
 from handrail.dialogue.guidance import PRECEDENTS, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Gift
@@ -73,9 +73,10 @@ class Composer:
 
         brief = brief_for(list(proposed), scene, state, before, gist)
         drafts = self.director.draft(plan, brief, context_for(scene, state, before, brief), voice)
-        if drafts.accepted and scene.new_concern and not scene.stance:
+        is_generic = not (MoveKind.REFLECT in drafts.accepted or scene.clear_topic or scene.stance)
+        if is_generic and drafts.accepted and scene.new_concern:
             # Beside the model's own words, a reflection that would fit anyone only gets in the way.
-            plan = [x for x in plan if x.kind is not MoveKind.REFLECT or _is_apt(x, scene, drafts)]
+            plan = [x for x in plan if x.kind is not MoveKind.REFLECT]
         worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
         *body, question = filter(None, worded)
         body += _word_on_help(scene, body, voice)
@@ -141,10 +142,6 @@ def _doing_without(failures: list[str]) -> Iterator[None]:
     except Exception as error:  # noqa: BLE001  The reply needs no quotation and no precedent.
         _log.error("The model failed (%s).", type(error).__name__)
         failures.append("model")
-
-
-def _is_apt(reflection: Proposal, scene: Scene, drafts: Drafts) -> bool:
-    return reflection.kind in drafts.accepted or scene.clear_topic is not None
 
 
 def _word_on_help(scene: Scene, said: Sequence[Move], voice: Voice) -> list[Move]:

@@ -59,9 +59,7 @@ class Support:
         query = retriever.make_query(message, state.language, before.story)
         search = Search(gist, query, retriever.candidates(query, CANDIDATES))
         reply = self.composer.compose(scene, state, before, search, lead, voice)
-        evidence = reply.evidence[: retriever.count]
-        reply = reply.but(evidence=evidence, failures=reply.failures or tuple(failures))
-        return reply, _after(state, scene, reply)
+        return _recorded(reply, retriever, failures), _after(state, scene, reply)
 
     def absorb(self, state: State, message: str) -> State:
         """Take notes of a message that another counselor answered."""
@@ -97,11 +95,7 @@ class Support:
         search = Search(gist, query, retriever.candidates(query, CANDIDATES))
         reply = self.composer.compose(scene, state, before, search, [], voice)
         bridge = Move(kind=MoveKind.INFORM, text=voice.say(notes.before_going_on))
-        return reply.but(
-            moves=(*reply.moves[:-1], bridge),
-            evidence=reply.evidence[: retriever.count],
-            failures=reply.failures or tuple(failures),
-        )
+        return _recorded(reply, retriever, failures).but(moves=(*reply.moves[:-1], bridge))
 
     def carry_on(self, opening: str, voice: Voice) -> Reply:
         """The way back from a question about danger."""
@@ -174,6 +168,11 @@ class Support:
         step = protocol.steps[place]
         scene = replace(scene, step=step, wording=protocol.wording[self.language][step.name])
         return scene, state.but(course=state.course.but(place=place, asked=True, followed=False))
+
+
+def _recorded(reply: Reply, retriever: Retriever, failures: list[str]) -> Reply:
+    evidence = reply.evidence[: retriever.count]
+    return reply.but(evidence=evidence, failures=reply.failures or tuple(failures))
 
 
 def _after(state: State, scene: Scene, reply: Reply) -> State:
