@@ -10,6 +10,7 @@ from handrail.dialogue.understanding import Listener
 from handrail.listening.ear import Ear
 from handrail.listening.examples import NONE
 from handrail.listening.labels import ABOUT_THE_PERSON
+from handrail.listening.sorter import AnswerSorter
 from handrail.llm.embedder import load_embedder
 from handrail.risk_router.measures import rate
 from handrail.tables import read_rows
@@ -21,7 +22,7 @@ def main():
     embedder = load_embedder()
     ear = Ear.load(embedder)
     for code, bank in load_banks().items():
-        listener = Listener(bank, ear, embedder)
+        listener = Listener(bank, ear, AnswerSorter(code), embedder)
         rows = [x.fields for x in read_rows(CASES / f"listening-{code}.tsv", ["text"])]
         heard = [(row, listener.understand(row["text"])) for row in rows]
         plain = [(row, x) for row, x in heard if row["stance"] == NONE]

@@ -3,13 +3,14 @@
 import logging
 import platform
 import threading
+from collections.abc import Mapping
 from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 
 from handrail import __version__, text
 from handrail.dialogue.bank import load_banks
-from handrail.dialogue.casebook import Casebook, read_exchanges
+from handrail.dialogue.casebook import Casebook
 from handrail.dialogue.composing import Composer
 from handrail.dialogue.counselor import Counselor
 from handrail.dialogue.crisis.lines import Directory
@@ -34,7 +35,8 @@ from handrail.guidelines_index.rules import Rules
 from handrail.guidelines_index.terms import Terms
 from handrail.home import Home, cache_folder
 from handrail.listening.ear import Ear
-from handrail.llm.embedder import Embedder, load_embedder
+from handrail.listening.sorter import AnswerSorter
+from handrail.llm.embedder import Embedder, load_embedder, load_matchers
 from handrail.llm.llama_cpp import LlamaCppModel, describe_build
 from handrail.llm.protocol import LanguageModel
 from handrail.llm.shelf import Shelf
@@ -72,7 +74,12 @@ class Provenance(Frozen):
 
 class Assembly:
     def __init__(
-        self, home: Home, settings: Settings, model: LanguageModel, embedder: Embedder
+        self,
+        home: Home,
+        settings: Settings,
+        model: LanguageModel,
+        embedder: Embedder,
+        matchers: Mapping[str, Embedder],
     ) -> None:
         self.settings = settings
         self.directory = Directory.load(settings.crisis_lines)
@@ -105,17 +112,16 @@ class Assembly:
             kinds, judge = abilities.drafts.get(code), model if abilities.second_look else None
             director = Director(supervisor, Drafter(model, prompts[code], kinds) if kinds else None)
             guide = Guide(code, supervisor, prompts[code].fit, judge)
-            composer = Composer(
-                bank, guide, director, Casebook(read_exchanges(code), embedder, terms)
-            )
-            listener = Listener(bank, ear, embedder)
+            casebook = Casebook(code, matchers.get(code, embedder), terms)
+            composer = Composer(bank, guide, director, casebook)
+            listener = Listener(bank, ear, AnswerSorter(code), embedder)
             self._support[code] = Support(code, bank, self.protocols, listener, composer)
         self._provenance = Provenance(
             release=__version__,
             code=_digest_package("*.py"),
             runtime=_digest_runtime(embedder),
             model=model.fingerprint,
-            embedder=embedder.fingerprint,
+            embedder=digest_value([x.fingerprint for x in (embedder, *matchers.values())]),
             index="",
             classifier=classifier.fingerprint,
             content=digest_value(
@@ -123,6 +129,7 @@ class Assembly:
                     _digest_package("*.toml"),
                     _digest_package("*.npz"),
                     _digest_package("exchanges/*/*.jsonl"),
+                    _digest_package("answers/*.tsv"),
                     self.directory.fingerprint,
                     {name: each.fingerprint for name, each in self.protocols.items()},
                 ]
@@ -194,7 +201,7 @@ def assemble(home: Home, settings: Settings) -> Assembly:
     """Load the real models. The quick checks come first, so that a fault is named at once."""
     Archive(home.index).catalog()
     model = LlamaCppModel(Shelf(cache_folder()).model(settings.model), settings.threads)
-    return Assembly(home, settings, model, load_embedder())
+    return Assembly(home, settings, model, load_embedder(), load_matchers())
 
 
 def _digest_package(pattern: str) -> str:

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from handrail import cli
 from handrail.assembly import Assembly
 from handrail.home import Home
-from handrail.llm.embedder import load_embedder
+from handrail.llm.embedder import load_embedder, load_matchers
 from handrail.service.app import create_app
 from handrail.settings import Settings
 from handrail.storage.desk import Desk
@@ -59,6 +59,11 @@ def embedder(pristine):
 
 
 @pytest.fixture(scope="session")
+def matchers(pristine):
+    return load_matchers()
+
+
+@pytest.fixture(scope="session")
 def scripted():
     return ScriptedModel()
 
@@ -70,9 +75,9 @@ def model(scripted):
 
 
 @pytest.fixture(scope="session")
-def assembly(pristine, scripted, embedder):
+def assembly(pristine, scripted, embedder, matchers):
     """Every part is the real one but the language model."""
-    return Assembly(pristine, Settings(), scripted, embedder)
+    return Assembly(pristine, Settings(), scripted, embedder, matchers)
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ def doctor(
     from handrail.dialogue.qualification import keep_qualification, try_model
     from handrail.guidelines_index.archive import Archive
     from handrail.home import cache_folder
-    from handrail.llm.embedder import load_embedder
+    from handrail.llm.embedder import load_embedder, load_matchers
     from handrail.llm.llama_cpp import LlamaCppModel
     from handrail.llm.shelf import Shelf
     from handrail.storage import inspection
@@ -34,7 +34,9 @@ def doctor(
     index = embedder and _check("index", lambda: Archive(home.index).open(embedder.fingerprint))
     if not (loaded and embedder):
         raise typer.Exit(1)
-    assembly = _check("settings and content", lambda: Assembly(home, settings, loaded, embedder))
+    assembly = _check(
+        "settings and content", lambda: Assembly(home, settings, loaded, embedder, load_matchers())
+    )
     if not settings.region:
         print("note    No `region` is set, so a person in crisis is first asked where they are.")
     if assembly and probes:

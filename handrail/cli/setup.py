@@ -14,8 +14,9 @@ def setup(model: ModelOption = None) -> None:
     from handrail.assembly import Assembly
     from handrail.guidelines_index.archive import Archive
     from handrail.guidelines_index.building import Builder
-    from handrail.llm.embedder import Embedder
+    from handrail.llm.embedder import Embedder, load_matchers
     from handrail.llm.llama_cpp import LlamaCppModel
+    from handrail.llm.presets import MATCHERS
     from handrail.llm.shelf import Shelf
     from handrail.storage.store import Store
 
@@ -25,6 +26,8 @@ def setup(model: ModelOption = None) -> None:
     with progress_bars() as progress:
         pinned = shelf.stock_model(settings.model, progress)
         embedder = Embedder(shelf.stock_embedder(progress), cache_folder(), progress)
+        for name in MATCHERS.values():
+            shelf.stock_embedder(progress, name)
         try:
             archive.open(embedder.fingerprint)
         except NotReadyError:
@@ -32,7 +35,8 @@ def setup(model: ModelOption = None) -> None:
             outcome = builder.rebuild() if archive.exists() else builder.add([], starter=True)
             failures = outcome.failures
         # Proves that everything loads, and embeds the shipped content ahead of the first start.
-        Assembly(home, settings, LlamaCppModel(pinned, settings.threads), embedder).current()
+        loaded = LlamaCppModel(pinned, settings.threads)
+        Assembly(home, settings, loaded, embedder, load_matchers(progress)).current()
     for failure in failures:
         tell(failure)
     print(f"Home   {home.root}")

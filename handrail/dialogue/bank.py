@@ -69,6 +69,8 @@ class ReadinessMoves(Frozen):
 
 
 class TellingMoves(Frozen):
+    like: Telling
+    """What the ear, which tells fewer kinds apart, hears it as."""
     respond: Variants
     ask: Variants
 
@@ -76,13 +78,18 @@ class TellingMoves(Frozen):
 class Openings(Frozen):
     """The first words of a draft, which keep a small model to the kind of move."""
 
-    reflect: tuple[str, ...]
-    validation: tuple[str, ...] = Field(alias="validate")
-    sorrow: tuple[str, ...]
-    """For validating someone who has been hurt."""
-    affirm: tuple[str, ...]
-    plan: tuple[str, ...]
-    ask: tuple[str, ...]
+    reflect: Variants
+    sorrow: Variants
+    """For reflecting a painful story."""
+    validation: Variants = Field(alias="validate")
+    affirm: Variants
+    plan: Variants
+    safest_plan: Variants
+    """For a second try at a step."""
+    help: Variants
+    ask: Variants
+    ask_more: Variants
+    """For a question about a new story, where the model left to itself asks poor ones."""
 
 
 class Notes(Frozen):
@@ -117,9 +124,12 @@ class Notes(Frozen):
     helpers: WordPatterns
     sorrow: Variants
     """Before a question about danger, where no feeling may be guessed or approved of."""
+    situations: dict[str, str]
+    """Of delicate concerns and doubts that are often misheard, for the model to check."""
     doubts: dict[Category, Variants]
     """A word on help that is sound if the danger is real, and harmless if it is not."""
     before_going_on: Variants
+    well_asked: Variants
     openings: Openings
 
 
@@ -130,7 +140,10 @@ class _Moves(Frozen):
     intents: dict[Intent, IntentMoves]
     thoughts: dict[Thought, ThoughtMoves]
     readiness: dict[Readiness, ReadinessMoves]
-    tellings: dict[Telling, TellingMoves]
+
+
+class _Tellings(Frozen):
+    tellings: dict[str, TellingMoves]
 
 
 class _Topics(Frozen):
@@ -139,13 +152,15 @@ class _Topics(Frozen):
 
 class Bank(_Moves):
     topics: dict[str, Topic]
+    tellings: dict[str, TellingMoves]
     notes: Notes
 
 
 def load_banks() -> dict[str, Bank]:
     here = Path(__file__).parent
     topics, notes = load_languages(here / "topics", _Topics), load_languages(here / "notes", Notes)
+    tellings = load_languages(here / "tellings", _Tellings)
     return {
-        code: Bank(**dict(moves), topics=topics[code].topics, notes=notes[code])
+        code: Bank(**dict(moves), **dict(topics[code]), **dict(tellings[code]), notes=notes[code])
         for code, moves in load_languages(here / "moves", _Moves).items()
     }

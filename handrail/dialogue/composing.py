@@ -8,25 +8,22 @@ from dataclasses import dataclass, replace
 from handrail import text
 from handrail.dialogue import notetaking, roles
 from handrail.dialogue.bank import Bank
-from handrail.dialogue.briefing import SELF_CONTAINED_WORDS, brief_for, context_for
+from handrail.dialogue.briefing import brief_for, context_for
 from handrail.dialogue.casebook import Casebook, Exchange
 from handrail.dialogue.director import Director, select, word
-from handrail.dialogue.guidance import PRECEDENTS, Bar, Guide, Quotation
+from handrail.dialogue.guidance import CANDIDATES, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Gift
 from handrail.dialogue.roles import Proposal
 from handrail.dialogue.scene import Scene
 from handrail.dialogue.state import State
 from handrail.dialogue.turn import Move, MoveKind, Reply, Role
-from handrail.dialogue.understanding import Understanding
 from handrail.dialogue.voice import Voice
-from handrail.listening.labels import Stance
 from handrail.retrieval.evidence import Evidence
-from handrail.retrieval.query import Query
 
 _log = logging.getLogger(__name__)
 
-_KEPT_IF_CERTAIN = (Stance.CONTROLLING_PARTNER, Stance.RISKY_PLAN)
+_PASSAGES_FOR_A_STORY = 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,6 @@ class Search:
     """A message, and what was retrieved for it."""
 
     gist: str
-    query: Query
     candidates: Sequence[Evidence] = ()
 
 
@@ -58,12 +54,12 @@ class Composer:
         gist, failures = search.gist, list[str]()
         is_story = scene.understood.asks or scene.new_concern
         if scene.may_follow_precedent:
-            with _doing_without(failures):
-                asked = "" if is_story else state.last_question
-                scene = replace(scene, precedent=self._precedent(search, asked, voice))
+            with doing_without(failures):
+                scene = replace(scene, precedent=self._precedent(gist, voice))
+        scene = replace(scene, topic_fits=self._topic_fits(scene, gist))
         proposed = self.propose(scene)
         plan, quotation = select(proposed, scene), None
-        with _doing_without(failures):
+        with doing_without(failures):
             story = gist if is_story else " ".join(state.memory.story)
             quotation = self._quote(plan, scene, search.candidates, story, voice)
         # A quotation that answers holds its own steps.
@@ -74,12 +70,15 @@ class Composer:
         brief = brief_for(list(proposed), scene, state, before, gist)
         drafts = self.director.draft(plan, brief, context_for(scene, state, before, brief), voice)
         is_generic = not (MoveKind.REFLECT in drafts.accepted or scene.clear_topic or scene.stance)
-        if is_generic and drafts.accepted and scene.new_concern:
-            # Beside the model's own words, a reflection that would fit anyone only gets in the way.
+        has_more = drafts.accepted if scene.new_concern else scene.telling and not scene.step
+        if is_generic and has_more:
+            # Beside words that fit, a reflection that would fit anyone only gets in the way.
             plan = [x for x in plan if x.kind is not MoveKind.REFLECT]
         worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
         *body, question = filter(None, worded)
-        body += _word_on_help(scene, body, voice)
+        advice = (x.text for x in body if x.kind in (MoveKind.INFORM, MoveKind.PLAN))
+        if self.bank.notes.helpers.search(text.fold(" ".join(advice))):
+            body = [x for x in body if x.kind is not MoveKind.HELP]
         if scene.step and scene.step.gives is Gift.SUMMARY:
             body += notetaking.summarise(state.memory, self.bank, voice)
         if scene.wording and (scripted := voice.fresh(scene.wording.say)):
@@ -95,28 +94,23 @@ class Composer:
             failures=tuple(failures[:1]) or drafts.failures,
         )
 
-    def reconsider(
-        self, understood: Understanding, story: str, failures: list[str]
-    ) -> Understanding:
-        """Drop a stance that the ear heard in a story, if the model denies it."""
-        stance = understood.stance
-        if not stance or text.length(story) < SELF_CONTAINED_WORDS:
-            return understood
-        moves = self.bank.stances[stance]
-        is_settled = understood.stance_is_certain and stance in _KEPT_IF_CERTAIN
-        if is_settled or not moves.about or moves.words.search(text.fold(story)):
-            return understood
-        with _doing_without(failures):
-            if self.guide.rules_out(story, moves.about):
-                return understood.but(stance=None, stance_is_certain=False)
-        return understood
+    def _precedent(self, story: str, voice: Voice) -> Exchange | None:
+        matches = self.casebook.nearest(story, CANDIDATES) if self.casebook else []
+        matches = [x for x in matches if voice.is_new(x.exchange.moves[MoveKind.ASK])]
+        # A question about someone else is close, in its words, to the same trouble of one's own.
+        if any(self._names_someone(x) for x in text.sentences(story) if x[-1] in "?？"):
+            matches = [x for x in matches if self._names_someone(x.exchange.said)]
+        return self.guide.precedent(matches, story)
 
-    def _precedent(self, search: Search, asked: str, voice: Voice) -> Exchange | None:
-        if not self.casebook:
-            return None
-        matches = self.casebook.nearest(search.gist, search.query, asked, PRECEDENTS)
-        unheard = [x for x in matches if voice.is_new(x.exchange.moves[MoveKind.ASK])]
-        return self.guide.precedent(unheard, search.gist)
+    def _names_someone(self, words: str) -> bool:
+        return any(x.search(text.fold(words)) for x in self.bank.notes.people.values())
+
+    def _topic_fits(self, scene: Scene, story: str) -> bool:
+        """A story can be plainly about a topic, and still far from what is said of that topic."""
+        topic, book = scene.clear_topic, self.casebook
+        if not (topic and book and scene.is_story):
+            return True
+        return book.likeness(story, f"{topic.label}. {topic.insight[0]}") >= book.weights.topic_bar
 
     def _quote(
         self,
@@ -130,28 +124,18 @@ class Composer:
         quotations = self.guide.quotations(candidates, sentences, voice)
         if sentences > 1 and not (scene.precedent or scene.is_story):
             return self.guide.choose(quotations, story, Bar.TO_ANSWER)
+        if (book := self.casebook) and scene.is_story:
+            near = ((x, book.likeness(story, f"{x.heading}. {x.text}")) for x in quotations)
+            quotations = [x for x, likeness in near if likeness >= book.weights.passage_bar]
         # A team's own guideline always has its chance against the shipped exchanges.
         bar = Bar.TO_DISPLACE_A_PRECEDENT if scene.precedent else Bar.TO_MEET_A_STORY
-        return self.guide.choose(quotations[:PRECEDENTS], story, bar)
+        return self.guide.choose(quotations[:_PASSAGES_FOR_A_STORY], story, bar, scene.precedent)
 
 
 @contextmanager
-def _doing_without(failures: list[str]) -> Iterator[None]:
+def doing_without(failures: list[str]) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # noqa: BLE001  The reply needs no quotation and no precedent.
+    except Exception as error:  # noqa: BLE001  A reply can do without the model's judgement.
         _log.error("The model failed (%s).", type(error).__name__)
         failures.append("model")
-
-
-def _word_on_help(scene: Scene, said: Sequence[Move], voice: Voice) -> list[Move]:
-    """Someone who brings a painful or delicate story for advice hears who else could help."""
-    notes, heard = scene.bank.notes, scene.understood
-    is_due = scene.new_concern and (scene.delicate or scene.doubt or (heard.asks and scene.in_pain))
-    if not is_due or heard.stance or not scene.memory.wants_advice:
-        return []
-    if any(notes.helpers.search(text.fold(move.text)) for move in said[1:]):
-        return []
-    helps = scene.clear_topic.help if scene.clear_topic else notes.general_help
-    wording = voice.fresh(notes.doubts.get(scene.doubt, helps) if scene.doubt else helps)
-    return [Move(kind=MoveKind.INFORM, text=wording)] if wording else []

@@ -54,7 +54,8 @@ class Counselor:
     def catch_up(self, state: State, message: str, reply: str) -> State:
         """The state after an exchange that another counselor held. Its risk is not carried."""
         state = self._situate(state, message, language.detect(message) or state.language)
-        questions = [x for x in sentences(reply) if fold(x).endswith("?")]
+        # Another counselor may ask several things, or ask with no question mark.
+        questions = [join(sentences(reply)[-2:])] if reply.strip() else []
         state = self.support[state.language].absorb(state, message)
         return _with_exchange(state, message, questions).but(turns=state.turns + 1)
 

@@ -22,6 +22,7 @@ _ORDER = (
     MoveKind.REFRAME,
     MoveKind.INFORM,
     MoveKind.PLAN,
+    MoveKind.HELP,
     MoveKind.ASK,
 )
 # Their wordings stand best first, or from early in a talk to late.
@@ -65,7 +66,7 @@ class Director:
         for attempt in range(ROUNDS if drafter else 0):
             assert drafter
             lacking = {
-                x.kind: voice.opening(x.openings, attempt)
+                x.kind: voice.opening((attempt and x.on_retry) or x.openings, attempt)
                 for x in plan
                 if x.drafted and x.kind in drafter.kinds and x.kind not in drafts.accepted
             }

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from handrail import text
 from handrail.content import load_languages
 from handrail.dialogue.memory import Slot
 from handrail.dialogue.turn import MoveKind
@@ -45,7 +44,12 @@ class DraftPrompt(Frozen):
     notes: dict[Slot, str]
     asked: str
     message: str
-    labels: dict[MoveKind, str]
+    space: str
+    """What stands between two sentences."""
+    ends: dict[str, str]
+    """The marks that end a sentence, and how each is written."""
+    min_tokens: dict[MoveKind, int]
+    """Shorter than this, the sentence would fit anyone."""
     shunned: dict[MoveKind, tuple[str, ...]]
     """The model's stock words, which it may only say back to a person who used them."""
     cuts: dict[MoveKind, dict[str, str]]
@@ -54,12 +58,12 @@ class DraftPrompt(Frozen):
     fit: FitPrompt
 
     def line(self, kind: MoveKind, opening: str, message: str) -> Line:
-        label, told = self.labels[kind], "" if kind is MoveKind.ASK else message.lower()
+        told = "" if kind is MoveKind.ASK else message.lower()
         return Line(
-            label=label.rstrip(),
-            opening=_after(label, opening),
+            opening=opening,
+            min_tokens=self.min_tokens.get(kind, 0),
             shunned=[x for x in self.shunned.get(kind, ()) if x not in told],
-            cuts=self.cuts.get(kind, {}),
+            cuts=self.ends | self.cuts.get(kind, {}),
         )
 
     def about(self, brief: Brief) -> Prompt:
@@ -87,16 +91,13 @@ class Drafter:
     def draft(
         self, brief: Brief, openings: Mapping[MoveKind, str], attempt: int
     ) -> dict[MoveKind, str]:
-        """A sentence of each kind, which begins as given."""
-        lines = [self._prompt.line(kind, x, brief.message) for kind, x in openings.items()]
+        """A paragraph with a sentence of each kind. Only its first words tell the model which."""
+        lines = [
+            self._prompt.line(kind, self._prompt.space * bool(place) + opening, brief.message)
+            for place, (kind, opening) in enumerate(openings.items())
+        ]
         written = self._model.write(self._prompt.about(brief), lines, attempt)
-        firsts = (next(iter(text.sentences(line)), "") for line in written)
-        return dict(zip(openings, firsts, strict=True))
-
-
-def _after(label: str, opening: str) -> str:
-    """A space belongs to the token that follows it, so the label must not end in one."""
-    return label[len(label.rstrip()) :] + opening if opening else ""
+        return dict(zip(openings, written, strict=True))
 
 
 def load_prompts() -> dict[str, DraftPrompt]:

@@ -14,15 +14,17 @@ from handrail.guidelines_index.cutting import SECTION_SEPARATOR
 from handrail.llm.protocol import LanguageModel
 from handrail.retrieval.evidence import Evidence
 
-CANDIDATES, PRECEDENTS = 6, 3
+CANDIDATES = 6
 
 # All set by reading what was retrieved for real questions, and what the model made of it.
 _WORTH_JUDGING, _SURE_UNJUDGED = 0.27, 0.48
-_PLAINLY_FITS, _PLAINLY_NOT = 2.5, -0.5
+PLAINLY_NOT, SURELY_NOT = -0.5, -2.0
 _ODDS_PER_SCORE, _HARD_TO_BEAT = 12, 10.5
 _TELLING_HEADING_WORDS = 5
-# A worked exchange's own log-odds, and the share of the model's that is added to them.
-_WORTH_A_LOOK, _SUITS, _SUITS_UNJUDGED, _MODELS_SAY = -0.45, 0.8, 0.8, 0.5
+# A regression of graded exchanges on their expected grade and the model's log-odds that they fit.
+_PER_GRADE, _PER_ODDS, _BASE_GRADE = 1.31, 0.27, -0.6
+_SUITS, _SUITS_UNJUDGED, _SUITS_WELL = 1.8, 1.6, 2.2
+_HIGH_ODDS = 3.6
 
 
 class Bar(Enum):
@@ -38,6 +40,10 @@ class Bar(Enum):
 class Quotation:
     passage: Evidence
     text: str
+
+    @property
+    def heading(self) -> str:
+        return self.passage.section.rpartition(SECTION_SEPARATOR)[2]
 
 
 @dataclass(frozen=True)
@@ -60,20 +66,25 @@ class Guide:
         return found
 
     def precedent(self, matches: Sequence[Match], story: str) -> Exchange | None:
+        """The matches stand best first, and are judged while a better one is still likely."""
         if not self.model:
-            return next((x.exchange for x in matches if x.odds >= _SUITS_UNJUDGED), None)
-        judged = [
-            (x.odds + _MODELS_SAY * min(self._fit(story, x.exchange.about), _PLAINLY_FITS), x)
-            for x in matches
-            if x.odds >= _WORTH_A_LOOK
-        ]
-        odds, best = max(judged, key=lambda pair: pair[0], default=(0.0, None))
-        return best.exchange if best and odds >= _SUITS else None
+            return next((x.exchange for x in matches if x.grade >= _SUITS_UNJUDGED), None)
+        best, to_beat = None, _SUITS
+        for match in matches:
+            own = _BASE_GRADE + _PER_GRADE * match.grade
+            if to_beat >= _SUITS_WELL or own + _PER_ODDS * _HIGH_ODDS < to_beat:
+                break
+            odds = self._fit(story, match.exchange.about)
+            if (grade := own + _PER_ODDS * odds) > to_beat and odds > PLAINLY_NOT:
+                best, to_beat = match.exchange, grade
+        return best
 
-    def rules_out(self, story: str, situation: str) -> bool:
-        return self.model is not None and self._fit(story, situation) <= _PLAINLY_NOT
+    def rules_out(self, story: str, situation: str, odds: float) -> bool:
+        return self.model is not None and self._fit(story, situation) <= odds
 
-    def choose(self, quotations: Sequence[Quotation], story: str, bar: Bar) -> Quotation | None:
+    def choose(
+        self, quotations: Sequence[Quotation], story: str, bar: Bar, rival: Exchange | None = None
+    ) -> Quotation | None:
         """Retrieval finds the subject, but cannot tell "I cheated" from "he cheated".
 
         Each passage is judged by itself, since a small model picks from a list by position.
@@ -81,6 +92,8 @@ class Guide:
         if not self.model:
             return next(iter(quotations), None)
         fitting, (least_odds, least_merit) = [], bar.value
+        if rival and quotations:
+            least_odds = max(least_odds, self._fit(story, rival.about))
         for each in quotations:
             odds = self._fit(story, _title(each))
             merit = odds + _ODDS_PER_SCORE * each.passage.score
@@ -98,6 +111,6 @@ class Guide:
 
 
 def _title(quotation: Quotation) -> str:
-    heading = quotation.passage.section.rpartition(SECTION_SEPARATOR)[2]
+    heading = quotation.heading
     is_telling = text.length(heading) >= _TELLING_HEADING_WORDS
     return " ".join((heading if is_telling else text.sentences(quotation.text)[0]).split())

@@ -59,12 +59,17 @@ def try_model(
     prompts, banks, look = load_prompts(), load_banks(), SecondLook(model)
     for code, probes in load_languages(Path(__file__).with_name("probes"), _Probes).items():
         drafter = Drafter(model, prompts[code], EVERY_DRAFT)
-        step = banks[code].notes.openings.plan[0]
-        cases = [(x, {MoveKind.VALIDATE: "", MoveKind.PLAN: step}) for x in probes.troubles]
-        cases += [(x, {MoveKind.AFFIRM: ""}) for x in probes.successes]
+        first = banks[code].notes.openings
+        advice = {
+            MoveKind.VALIDATE: first.validation[0],
+            MoveKind.PLAN: first.plan[0],
+            MoveKind.HELP: first.help[0],
+        }
+        cases = [(x, advice) for x in probes.troubles]
+        cases += [(x, {MoveKind.AFFIRM: first.affirm[0]}) for x in probes.successes]
         results: dict[MoveKind, list[bool]] = {MoveKind(kind): [] for kind in EVERY_DRAFT}
         for done, (message, middle) in enumerate(cases, 1):
-            kinds = {MoveKind.REFLECT: "", **middle, MoveKind.ASK: ""}
+            kinds = {MoveKind.REFLECT: first.reflect[0], **middle, MoveKind.ASK: first.ask[0]}
             for kind, draft in drafter.draft(Brief(message=message), kinds, 0).items():
                 objection = supervisors[code].objection(kind, draft, Context(said=message))
                 results[kind].append(objection is None)

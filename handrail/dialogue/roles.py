@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from handrail.dialogue.bank import TellingMoves
 from handrail.dialogue.memory import Slot
 from handrail.dialogue.protocol import Gift
 from handrail.dialogue.scene import Scene
 from handrail.dialogue.turn import MoveKind, Role
-from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling
+from handrail.listening.labels import Intent, Readiness, Stance, Telling
 
 _ALWAYS_SAFE_CONCERNS = frozenset(
     "being-in-therapy exams-and-study finding-help grief grounding-and-breathing nightmares panic "
@@ -25,7 +26,9 @@ _ROLE_FOR = {
     Telling.DOUBT: Role.PLANNER,
     Telling.SETBACK: Role.PLANNER,
 }
-_SORROWS = (Feeling.SAD, Feeling.HURT, Feeling.LONELY)
+_TO_BE_CREDITED = frozenset(
+    [Telling.PLAN, *(x for x, role in _ROLE_FOR.items() if role is Role.MOTIVATOR)]
+)
 # In these the danger is in the answer, which is authored, and not in reflecting the story.
 _STANCES_SAFE_TO_REFLECT = (Stance.DIAGNOSIS, Stance.MEDICINES, Stance.SYMPTOMS, Stance.LEGAL)
 
@@ -37,6 +40,8 @@ class Proposal:
     """Lists of wordings, best first. They are used if there is no draft, or it is stopped."""
     drafted: bool = False
     openings: Sequence[str] = ()
+    on_retry: Sequence[str] = ()
+    """Openings for the second attempt, if it has its own."""
     quoted: int = 0
     """How many sentences of a guideline to say, in place of any of these."""
     insists: bool = False
@@ -64,8 +69,8 @@ VIEWS = {
 def propose(scene: Scene) -> dict[Role, list[Proposal]]:
     """The active roles' moves."""
     proposed = {role: list(_ROLES[role](scene)) for role in _active(scene)}
-    if scene.telling:
-        proposed[_ROLE_FOR.get(scene.telling, Role.EMPATHIZER)] += _answering(scene, scene.telling)
+    if telling := scene.telling:
+        proposed[_ROLE_FOR.get(telling.like, Role.EMPATHIZER)] += _answering(scene, telling)
     return proposed
 
 
@@ -73,31 +78,24 @@ def _active(scene: Scene) -> list[Role]:
     understood, leads = scene.understood, scene.step.role if scene.step else None
     if scene.stance or scene.doubt:
         return [Role.EMPATHIZER, Role.PLANNER]
-    is_open = scene.new_concern or scene.precedent is not None
-    informs = understood.asks or (is_open and scene.memory.wants_advice)
+    informs = understood.asks or (scene.new_concern and scene.memory.wants_advice)
     wanted = {
         Role.EMPATHIZER: True,
         Role.MOTIVATOR: understood.intent is Intent.PROGRESS or understood.readiness is not None,
         Role.RESTRUCTURER: scene.new_thought and not informs,
         Role.PLANNER: informs or bool(scene.step and scene.step.gives),
     }
-    called = (leads, scene.telling and _ROLE_FOR.get(scene.telling))
+    called = (leads, scene.telling and _ROLE_FOR.get(scene.telling.like))
     return [role for role, is_wanted in wanted.items() if is_wanted or role in called]
 
 
-def _answering(scene: Scene, telling: Telling) -> list[Proposal]:
+def _answering(scene: Scene, moves: TellingMoves) -> list[Proposal]:
     """A word on what was told, and the question that takes it a step further."""
-    moves, kind = scene.bank.tellings[telling], MoveKind.VALIDATE
-    if _ROLE_FOR.get(telling) is Role.MOTIVATOR or telling is Telling.PLAN:
-        kind = MoveKind.AFFIRM
-    questions = (moves.ask, scene.worked(MoveKind.ASK), scene.bank.general.ask)
-    question, openings = Proposal(MoveKind.ASK, questions, leads=True), scene.bank.notes.openings
+    question = Proposal(MoveKind.ASK, (moves.ask, scene.bank.general.ask), leads=True)
     if scene.step:
         return [question]
-    # Asked to affirm anything else, the model makes up an achievement.
-    drafted = telling is Telling.IMPROVEMENT if kind is MoveKind.AFFIRM else scene.in_pain
-    first_words = openings.affirm if kind is MoveKind.AFFIRM else openings.validation
-    return [Proposal(kind, (moves.respond,), drafted, first_words, leads=True), question]
+    kind = MoveKind.AFFIRM if moves.like in _TO_BE_CREDITED else MoveKind.VALIDATE
+    return [Proposal(kind, (moves.respond,), leads=True), question]
 
 
 def _empathizer(scene: Scene) -> Iterator[Proposal]:
@@ -109,16 +107,18 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         return
     drafts = understood.stance in (None, *_STANCES_SAFE_TO_REFLECT)
     drafts = drafts and Stance.UNUSUAL_BELIEFS not in scene.memory.cautions
+    only_inquires = understood.intent is Intent.FACT and not scene.is_story
     if scene.is_brief and not scene.new_concern:
         yield Proposal(MoveKind.REFLECT, (general.acknowledge, general.reflect))
+    elif only_inquires and scene.is_ordinary and not (understood.feeling or scene.doubt):
+        yield Proposal(MoveKind.REFLECT, (bank.notes.well_asked, general.acknowledge))
     else:
         # A reflection written for a whole topic fits the telling of it, and no later detail.
         fitting = sources if scene.new_concern and scene.clear_topic else [general]
         stance = [bank.stances[understood.stance].reflect] if understood.stance else []
-        yield Proposal(
-            MoveKind.REFLECT, (*stance, *(x.reflect for x in fitting)), drafts, openings.reflect
-        )
-    only_inquires = understood.intent is Intent.FACT and not scene.is_story
+        first_words = openings.sorrow if scene.calls_for_sorrow else openings.reflect
+        authored = (*stance, *(x.reflect for x in fitting))
+        yield Proposal(MoveKind.REFLECT, authored, drafts, first_words, openings.reflect)
     if scene.doubt:
         yield Proposal(MoveKind.VALIDATE, (scene.worked(MoveKind.VALIDATE), bank.notes.sorrow))
     elif (
@@ -128,15 +128,20 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
     ):
         felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
         topical = [x.validation for x in sources]
-        authored = (*topical[:-1], *felt, topical[-1]) if scene.new_concern else (*felt, *topical)
+        authored = (*felt, *topical)
+        if scene.new_concern:
+            own = scene.clear_topic.validation if scene.clear_topic else ()
+            authored = (own, bank.notes.sorrow if scene.delicate else (), *felt, general.validation)
         risky = scene.delicate or understood.stance not in (None, *_STANCES_SAFE_TO_REFLECT)
-        authored = (scene.worked(MoveKind.VALIDATE), *authored)
-        first_words = openings.sorrow if understood.feeling in _SORROWS else openings.validation
-        yield Proposal(MoveKind.VALIDATE, authored, not risky, first_words)
+        worked = scene.worked(MoveKind.VALIDATE)
+        yield Proposal(
+            MoveKind.VALIDATE, (worked, *authored), not (risky or worked), openings.validation
+        )
     caution = [bank.stances[scene.memory.caution].ask] if scene.memory.caution else []
     questions = (*caution, scene.worked(MoveKind.ASK), *(x.ask for x in sources))
     drafted = scene.may_draft_freely and not (scene.precedent or scene.doubt)
-    yield Proposal(MoveKind.ASK, questions, drafted, openings.ask)
+    first_words = openings.ask_more if scene.new_concern else openings.ask
+    yield Proposal(MoveKind.ASK, questions, drafted, first_words)
 
 
 def _motivator(scene: Scene) -> Iterator[Proposal]:
@@ -182,12 +187,13 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
         topical = scene.clear_topic.insight if scene.clear_topic and scene.new_concern else ()
         insights = (scene.worked(MoveKind.INFORM), topical)
         yield Proposal(MoveKind.INFORM, insights, quoted=int(scene.new_concern))
+    yield from _word_on_help(scene)
 
 
 def _answer(scene: Scene, menu: Sequence[str]) -> Iterator[Proposal]:
     """The model may suggest a step, but its explanations are invented too often to be used."""
     notes, step, shape = scene.bank.notes, scene.worked(MoveKind.PLAN), scene.understood.shape
-    wants_fact = scene.understood.intent is Intent.FACT
+    wants_fact, first = scene.understood.intent is Intent.FACT, notes.openings
     answers = (
         scene.worked(MoveKind.INFORM),
         notes.shapes[shape].answer if shape and scene.is_ordinary else (),
@@ -202,7 +208,22 @@ def _answer(scene: Scene, menu: Sequence[str]) -> Iterator[Proposal]:
         () if wants_fact or scene.precedent or scene.doubt else (notes.general_advice, menu)
     )
     drafted = scene.may_draft_freely and not step and (scene.is_story or scene.concern is not None)
-    yield Proposal(MoveKind.PLAN, (step, *standing_by), drafted, notes.openings.plan)
+    # Told to write something down, a person who may be in danger would dwell on it.
+    on_retry = () if scene.doubt else first.safest_plan
+    yield Proposal(MoveKind.PLAN, (step, *standing_by), drafted, first.plan, on_retry)
+
+
+def _word_on_help(scene: Scene) -> Iterator[Proposal]:
+    """Someone who brings a painful or delicate story for advice hears who else could help."""
+    notes, heard = scene.bank.notes, scene.understood
+    is_due = scene.new_concern and (scene.delicate or scene.doubt or (heard.asks and scene.in_pain))
+    if not is_due or heard.stance or not scene.memory.wants_advice:
+        return
+    topical = scene.clear_topic.help if scene.clear_topic else ()
+    doubt = None if scene.doubt_is_denied else scene.doubt
+    own = notes.doubts.get(doubt, topical) if doubt else topical
+    drafted = scene.may_draft_freely and not (own or scene.doubt)
+    yield Proposal(MoveKind.HELP, (own, notes.general_help), drafted, notes.openings.help)
 
 
 _ROLES: dict[Role, Callable[[Scene], Iterator[Proposal]]] = {

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from handrail.dialogue.bank import Bank, Topic
+from handrail.dialogue.bank import Bank, TellingMoves, Topic
 from handrail.dialogue.casebook import Exchange
 from handrail.dialogue.memory import DELICATE_CONCERNS, Memory
 from handrail.dialogue.protocol import Step, Wording
 from handrail.dialogue.turn import MoveKind
 from handrail.dialogue.understanding import Understanding
-from handrail.listening.labels import Feeling, Stance, Telling
+from handrail.listening.labels import Feeling, Intent, Stance
 from handrail.risk_router.assessment import Category
 
 STORY_WORDS = 25
@@ -32,8 +32,11 @@ class Scene:
     """Both are None while the talk follows the person's lead."""
     doubt: Category | None = None
     """A danger that will be asked about, in place of the reply's own question."""
+    doubt_is_denied: bool = False
+    """By the model. It is asked about all the same."""
     precedent: Exchange | None = None
     """A worked exchange with someone who was placed as this person is."""
+    topic_fits: bool = True
 
     def worked(self, kind: MoveKind) -> tuple[str, ...]:
         move = self.precedent.moves.get(kind) if self.precedent else None
@@ -41,9 +44,9 @@ class Scene:
 
     @property
     def may_follow_precedent(self) -> bool:
-        """Not where ordinary help can do harm, nor in the midst of a protocol's own steps."""
-        is_guarded = self.understood.stance or self.memory.caution or self.doubt is Category.ABUSE
-        is_open = self.understood.asks or self.new_concern or not self.step
+        """For a story or a question, but not where ordinary help can do harm."""
+        is_guarded = self.understood.stance or self.memory.caution or self.may_be_abuse
+        is_open = self.understood.asks or self.new_concern
         return is_open and not (is_guarded or self.is_brief)
 
     @property
@@ -63,7 +66,7 @@ class Scene:
     def clear_topic(self) -> Topic | None:
         """The topic of this very message, where there is little doubt of it."""
         concern = self.understood.concern if self.understood.concern_is_clear else None
-        is_fit = concern in DELICATE_CONCERNS or self.is_ordinary
+        is_fit = concern in DELICATE_CONCERNS or (self.is_ordinary and self.topic_fits)
         return self.bank.topics[concern] if concern and is_fit else None
 
     @property
@@ -77,7 +80,11 @@ class Scene:
 
     @property
     def delicate(self) -> bool:
-        return self.memory.is_delicate or self.doubt is Category.ABUSE
+        return self.memory.is_delicate or self.may_be_abuse
+
+    @property
+    def may_be_abuse(self) -> bool:
+        return self.doubt is Category.ABUSE and not self.doubt_is_denied
 
     @property
     def in_pain(self) -> bool:
@@ -85,15 +92,22 @@ class Scene:
         return feeling not in (None, Feeling.HOPEFUL) and self.words >= _FEELING_WORDS
 
     @property
+    def calls_for_sorrow(self) -> bool:
+        """Before a question about danger and on a delicate subject, the sorrow is authored."""
+        is_glad = self.understood.intent is Intent.PROGRESS
+        return self.new_concern and self.in_pain and not (is_glad or self.doubt or self.delicate)
+
+    @property
     def may_draft_freely(self) -> bool:
         """A question or a step, which steer the person as no reflection does."""
         return not self.delicate and not self.understood.stance
 
     @property
-    def telling(self) -> Telling | None:
+    def telling(self) -> TellingMoves | None:
         """Its moves are those of CBT, which fit neither a first story nor a delicate subject."""
         fits = not (self.new_concern or self.delicate or self.understood.stance)
-        return self.understood.telling if fits and not self.is_brief else None
+        told = self.understood.telling
+        return self.bank.tellings[told] if told and fits and not self.is_brief else None
 
     @property
     def new_thought(self) -> bool:

@@ -1,17 +1,18 @@
 """Ordinary dialogue in one language: understand, follow the protocol, and compose the reply."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from handrail import text
 from handrail.dialogue import asides, course, notetaking
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.briefing import SELF_CONTAINED_WORDS
-from handrail.dialogue.composing import Composer, Search
+from handrail.dialogue.composing import Composer, Search, doing_without
 from handrail.dialogue.crisis.script import Answer
 from handrail.dialogue.guidance import CANDIDATES
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import MAX_STEPS, Outcome, Protocol
+from handrail.dialogue.reconsidering import Reconsidering
 from handrail.dialogue.scene import STORY_WORDS, Scene
 from handrail.dialogue.state import State
 from handrail.dialogue.turn import Move, MoveKind, Reply
@@ -40,10 +41,11 @@ class Support:
     def reply(
         self, state: State, message: str, answer: Answer | None, retriever: Retriever, voice: Voice
     ) -> tuple[Reply, State]:
-        understood = self.listener.understand(message, was_asked=bool(state.last_question))
+        understood = self.listener.understand(message, state.last_question)
         gist, before = self.listener.gist(message), state.memory
         failures = list[str]()
-        understood = self._reconsidered(understood, message, gist, failures)
+        with doing_without(failures):
+            understood = self._reconsidering(message, gist).understanding(understood)
         state = state.but(memory=notetaking.take_notes(before, understood, gist, self.bank))
         state, understood, lead = self._hear_answer(state, message, answer, understood, voice)
         if understood.intent not in ABOUT_THE_PERSON and not understood.stance:
@@ -51,19 +53,18 @@ class Support:
             recalled = any(move.kind is MoveKind.SUMMARISE for move in moves)
             memory = state.memory.but(returning=before.returning and not recalled)
             reply = Reply(stage=understood.intent, moves=tuple(moves), understood=understood)
-            return reply, state.but(memory=memory)
+            return _recorded(reply, retriever, failures), state.but(memory=memory)
 
         lead += [asides.answer(understood.aside, self.bank, voice)] if understood.aside else []
         lead += notetaking.recall(before, self.bank, voice) if before.returning else []
         scene, state = self._set_scene(state, before, understood, text.length(message))
-        query = retriever.make_query(message, state.language, before.story)
-        search = Search(gist, query, retriever.candidates(query, CANDIDATES))
+        search = self._search(retriever, message, gist, before.story)
         reply = self.composer.compose(scene, state, before, search, lead, voice)
         return _recorded(reply, retriever, failures), _after(state, scene, reply)
 
     def absorb(self, state: State, message: str) -> State:
         """Take notes of a message that another counselor answered."""
-        understood = self.listener.understand(message, was_asked=True)
+        understood = self.listener.understand(message, state.last_question)
         gist = self.listener.gist(message)
         memory = notetaking.take_notes(state.memory, understood, gist, self.bank)
         # The other counselor's course is unknown, so from here the talk follows the person.
@@ -84,15 +85,15 @@ class Support:
             said = (notes.sorrow, notes.doubts[doubt]) if doubt in notes.doubts else ()
             moves = (Move(kind=MoveKind.VALIDATE, text=voice.say(each)) for each in said)
             return Reply(stage="", moves=tuple(moves))
-        before, failures = state.memory, list[str]()
-        understood = self._reconsidered(understood, message, gist, failures)
+        before, failures, is_denied = state.memory, list[str](), False
+        with doing_without(failures):
+            again = self._reconsidering(message, gist)
+            understood, is_denied = again.understanding(understood), again.denies(doubt)
         memory = notetaking.take_notes(before, understood, gist, self.bank)
-        scene = Scene(
-            self.bank, understood, words, memory, True, False, understood.stance, doubt=doubt
-        )
+        scene = Scene(self.bank, understood, words, memory, True, False, understood.stance)
+        scene = replace(scene, doubt=doubt, doubt_is_denied=is_denied)
         state = state.but(memory=memory)
-        query = retriever.make_query(message, self.language)
-        search = Search(gist, query, retriever.candidates(query, CANDIDATES))
+        search = self._search(retriever, message, gist)
         reply = self.composer.compose(scene, state, before, search, [], voice)
         bridge = Move(kind=MoveKind.INFORM, text=voice.say(notes.before_going_on))
         return _recorded(reply, retriever, failures).but(moves=(*reply.moves[:-1], bridge))
@@ -103,12 +104,14 @@ class Support:
         moves = (Move(kind=MoveKind.VALIDATE, text=opening), Move(kind=MoveKind.ASK, text=question))
         return Reply(stage="explore", moves=moves)
 
-    def _reconsidered(
-        self, understood: Understanding, message: str, gist: str, failures: list[str]
-    ) -> Understanding:
-        """What a gist leaves out may be the very sentence that held the stance."""
-        is_whole = gist == " ".join(message.split())
-        return self.composer.reconsider(understood, gist, failures) if is_whole else understood
+    def _search(
+        self, retriever: Retriever, message: str, gist: str, story: Sequence[str] = ()
+    ) -> Search:
+        query = retriever.make_query(message, self.language, story)
+        return Search(gist, retriever.candidates(query, CANDIDATES))
+
+    def _reconsidering(self, message: str, gist: str) -> Reconsidering:
+        return Reconsidering(self.bank, self.composer.guide, message, gist)
 
     def _protocol(self, state: State) -> Protocol | None:
         """None if it is not worded in this language, or is no longer installed."""

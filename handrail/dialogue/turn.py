@@ -21,6 +21,7 @@ class MoveKind(StrEnum):
     REFRAME = "reframe"
     INFORM = "inform"
     PLAN = "plan"
+    HELP = "help"
     SUMMARISE = "summarise"
     STEADY = "steady"
     REFER = "refer"

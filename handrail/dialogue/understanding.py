@@ -20,6 +20,7 @@ from handrail.listening.labels import (
     Telling,
     Thought,
 )
+from handrail.listening.sorter import AnswerSorter
 from handrail.llm.embedder import Embedder
 
 Label = TypeVar("Label", bound=StrEnum)
@@ -49,7 +50,8 @@ class Understanding(Frozen):
     feeling: Feeling | None = None
     readiness: Readiness | None = None
     thought: Thought | None = None
-    telling: Telling | None = None
+    telling: str | None = None
+    """The kind of answer, where the message answers a question."""
     people: tuple[str, ...] = ()
 
     @property
@@ -62,12 +64,13 @@ class Understanding(Frozen):
 
 
 class Listener:
-    def __init__(self, bank: Bank, ear: Ear, embedder: Embedder) -> None:
+    def __init__(self, bank: Bank, ear: Ear, sorter: AnswerSorter, embedder: Embedder) -> None:
+        self._sorter = sorter
         self._bank = bank
         self._ear = ear
         self._embedder = embedder
 
-    def understand(self, message: str, was_asked: bool = False) -> Understanding:
+    def understand(self, message: str, asked: str = "") -> Understanding:
         heard, folded, bank = self._ear.hear(message), text.fold(message), self._bank
         windows = [each for each in heard if not each.is_question]
         concerns = _overall(heard, "concern")
@@ -75,7 +78,7 @@ class Listener:
         is_long = text.length(message) >= _STORY_WORDS
         is_story = concern is not None and is_long
         asks = bank.notes.asking.search(folded) is not None
-        answers = was_asked and not asks
+        answers = bool(asked) and not asks
 
         named = next((name for name, x in bank.stances.items() if x.words.search(folded)), None)
         bar = _SURE if answers or len(windows) > 1 else _LIKELY
@@ -95,9 +98,6 @@ class Listener:
             aside = None if stance and aside is Intent.OVERRIDE else aside
         feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
         shapes = bank.notes.shapes.items() if intent in _QUESTIONS else ()
-        telling = _anywhere(windows[-1:], "telling", Telling, _PLAUSIBLE) if answers else None
-        if telling is Telling.AGREEMENT and is_long and not bank.notes.agrees.search(folded):
-            telling = None
         return Understanding(
             intent=intent,
             aside=aside,
@@ -109,9 +109,20 @@ class Listener:
             feeling=Feeling(feeling) if feeling else None,
             readiness=_anywhere(windows, "readiness", Readiness, _LIKELY),
             thought=_anywhere(windows, "thought", Thought, _SURE),
-            telling=telling,
+            telling=self._telling(asked, message, windows[-1]) if answers else None,
             people=tuple(name for name, x in bank.notes.people.items() if x.search(folded)),
         )
+
+    def _telling(self, asked: str, message: str, heard: Impression) -> str | None:
+        chances, is_long = heard.chances["telling"], text.length(message) >= _STORY_WORDS
+        if max(chances.values()) < _PLAUSIBLE and not is_long:
+            return None
+        kinds = {
+            name: chances[moves.like]
+            for name, moves in self._bank.tellings.items()
+            if not (is_long and moves.like is Telling.AGREEMENT)
+        }
+        return self._sorter.sort(asked, message, kinds)
 
     def _is_plain(self, aside: Intent, heard: Impression, folded: str) -> bool:
         """Out of its context, an answer to a question often sounds like chatter or a correction."""

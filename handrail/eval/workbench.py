@@ -6,7 +6,7 @@ from functools import cached_property
 from handrail.assembly import Assembly
 from handrail.guidelines_index.archive import Archive
 from handrail.home import Home, cache_folder
-from handrail.llm.embedder import Embedder, load_embedder
+from handrail.llm.embedder import Embedder, load_embedder, load_matchers
 from handrail.llm.llama_cpp import LlamaCppModel
 from handrail.llm.shelf import Shelf
 from handrail.settings import Settings
@@ -34,4 +34,4 @@ class Workbench:
     @cached_property
     def assembly(self) -> Assembly:
         Archive(self.home.index).catalog()
-        return Assembly(self.home, self.settings, self.model, self.embedder)
+        return Assembly(self.home, self.settings, self.model, self.embedder, load_matchers())

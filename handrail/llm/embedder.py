@@ -17,6 +17,7 @@ from handrail import text
 from handrail.digests import digest_value
 from handrail.files import write_atomically
 from handrail.home import cache_folder
+from handrail.llm.presets import MATCHERS
 from handrail.llm.shelf import Pinned, Shelf
 from handrail.progress import Progress, unreported
 
@@ -115,3 +116,8 @@ class Embedder:
 
 def load_embedder(progress: Progress = unreported) -> Embedder:
     return Embedder(Shelf(cache_folder()).embedder(), cache_folder(), progress)
+
+
+def load_matchers(progress: Progress = unreported) -> dict[str, Embedder]:
+    shelf = Shelf(cache_folder())
+    return {k: Embedder(shelf.embedder(x), cache_folder(), progress) for k, x in MATCHERS.items()}

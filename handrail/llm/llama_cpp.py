@@ -12,7 +12,7 @@ import os
 import threading
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import llama_cpp
 import numpy as np
@@ -74,16 +74,16 @@ class LlamaCppModel:
         with self._lock:
             pending = self._read(prompt)
             for line in lines:
-                self._evaluate(pending + self.tokenize(f"{line.label}{line.opening}"))
+                self._evaluate(pending + self.tokenize(line.opening))
                 written.append((line.opening + self._finish(line, chance)).strip())
-                pending = self.tokenize("\n")
+                pending = []
         return written
 
     def answer(self, prompt: Prompt, max_tokens: int) -> str:
         """The model's whole turn, unguided."""
         with self._lock:
             self._evaluate(self._read(prompt))
-            return self._finish(Line(label="", max_tokens=max_tokens), None, end=b"\0").strip()
+            return self._finish(Line(max_tokens=max_tokens), None, end=b"\0").strip()
 
     def choose(self, prompt: Prompt, options: Sequence[str]) -> list[float]:
         with self._lock:
@@ -139,20 +139,20 @@ class LlamaCppModel:
             self._saved.popitem(last=False)
 
     def _finish(self, line: Line, chance: np.random.Generator | None, end: bytes = b"\n") -> str:
-        shunned = [x[0] for x in map(self.tokenize, line.shunned) if len(x) == 1]
+        shunned, endings = self._single_tokens(line.shunned), self._single_tokens(line.cuts)
         cuts = {end: "", **{cut.encode(): mark for cut, mark in line.cuts.items()}}
         spelled, starts = b"", list[int]()
-        for _ in range(line.max_tokens):
+        for count in range(line.max_tokens):
             logits = self._logits().copy()
-            logits[shunned] = -np.inf
+            logits[shunned + endings * (count < line.min_tokens)] = -np.inf
             token = _pick(logits, chance)
             if self._is_special(token):
                 break
             starts.append(len(spelled))
             spelled += self._llama.detokenize([token])
-            if found := [(spelled.find(cut), mark) for cut, mark in cuts.items() if cut in spelled]:
-                place, mark = min(found)
-                spelled = spelled[:place] + mark.encode()
+            if found := [(spelled.find(cut), -len(cut), cut) for cut in cuts if cut in spelled]:
+                place, _, cut = min(found)
+                spelled = spelled[:place] + cuts[cut].encode()
                 # The next line must follow what is kept, and not what was cut off.
                 changed = bisect_right(starts, place) - 1
                 self._llama.n_tokens -= len(starts) - 1 - changed
@@ -160,6 +160,9 @@ class LlamaCppModel:
                 break
             self._evaluate([token], is_written=True)
         return spelled.decode(errors="replace")
+
+    def _single_tokens(self, words: Iterable[str]) -> list[int]:
+        return [tokens[0] for tokens in map(self.tokenize, words) if len(tokens) == 1]
 
     def _evaluate(self, tokens: list[int], is_written: bool = False) -> None:
         if self._llama.n_tokens + len(tokens) > _CONTEXT_TOKENS:

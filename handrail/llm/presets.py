@@ -65,19 +65,32 @@ PRESETS = {
     ),
 }
 
-EMBEDDER = Source(
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    (
-        *_DESCRIPTION,
-        "1_Pooling/config.json",
-        "config_sentence_transformers.json",
-        "model.safetensors",
-        "modules.json",
-        "sentence_bert_config.json",
-        "special_tokens_map.json",
-    ),
+_EMBEDDER_FILES = (
+    *_DESCRIPTION,
+    "1_Pooling/config.json",
+    "config_sentence_transformers.json",
+    "model.safetensors",
+    "modules.json",
+    "sentence_bert_config.json",
+    "special_tokens_map.json",
 )
+
+EMBEDDER = "embedder"
+MATCHERS = {"en": "embedder-en"}
+"""By language: embedders that match a story with a worked exchange better than the shared one."""
+
+EMBEDDERS = {
+    EMBEDDER: Source(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        _EMBEDDER_FILES,
+    ),
+    MATCHERS["en"]: Source(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        _EMBEDDER_FILES,
+    ),
+}
 
 
 def abilities_of(architecture: str) -> Abilities:

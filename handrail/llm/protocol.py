@@ -6,7 +6,7 @@ from typing import Protocol
 
 from handrail.frozen import Frozen
 
-EVERY_DRAFT = ("reflect", "validate", "affirm", "plan", "ask")
+EVERY_DRAFT = ("reflect", "validate", "affirm", "plan", "help", "ask")
 """Facts and explanations are quoted or authored, since a small model's are often wrong."""
 
 
@@ -35,15 +35,17 @@ class Prompt(Frozen):
 
 
 class Line(Frozen):
-    """One labelled line for the model to write, starting with the words in `opening`."""
+    """A piece of the model's answer, which begins with `opening` and follows the piece before."""
 
-    label: str
     opening: str = ""
+    min_tokens: int = 0
+    """Before this many, a cut that is a single token is kept out."""
     max_tokens: int = 64
     shunned: tuple[str, ...] = ()
     """Words that the model may not write. One that takes several tokens is not kept out."""
     cuts: dict[str, str] = {}
-    """At the first of these strings the line is cut, and ends with the mark given for it."""
+    """At the first of these strings, or the longest of several there, the line is cut, and ends
+    with the mark given for it."""
 
 
 @dataclass

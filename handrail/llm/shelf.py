@@ -14,7 +14,7 @@ from handrail.files import write_atomically
 from handrail.frozen import Frozen
 from handrail.llm.convert import convert
 from handrail.llm.download import UnavailableError, download
-from handrail.llm.presets import EMBEDDER, PRESETS, Preset, Source
+from handrail.llm.presets import EMBEDDER, EMBEDDERS, PRESETS, Preset, Source
 from handrail.progress import Progress
 
 _GGUF = "model.gguf"
@@ -55,21 +55,23 @@ class Shelf:
                 )
         return Pinned(path, digest_file(path))
 
-    def embedder(self) -> Pinned:
-        return Pinned(self._root / "embedder", digest_value(self._checked("embedder").files))
+    def embedder(self, name: str = EMBEDDER) -> Pinned:
+        return Pinned(self._root / name, digest_value(self._checked(name).files))
 
     def stock_model(self, name: str, progress: Progress) -> Pinned:
         if name in PRESETS:
             self._stock(name, lambda folder: _make_gguf(PRESETS[name], folder, progress))
         return self.model(name)
 
-    def stock_embedder(self, progress: Progress) -> Pinned:
-        def fetch(folder: Path) -> Pin:
-            download(EMBEDDER, folder, progress)
-            return _pin(EMBEDDER, folder, EMBEDDER.files)
+    def stock_embedder(self, progress: Progress, name: str = EMBEDDER) -> Pinned:
+        source = EMBEDDERS[name]
 
-        self._stock("embedder", fetch)
-        return self.embedder()
+        def fetch(folder: Path) -> Pin:
+            download(source, folder, progress)
+            return _pin(source, folder, source.files)
+
+        self._stock(name, fetch)
+        return self.embedder(name)
 
     def _stock(self, name: str, make: Callable[[Path], Pin]) -> None:
         folder = self._root / name

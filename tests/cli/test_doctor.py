@@ -22,12 +22,12 @@ def test_a_model_that_writes_nothing_and_never_changes_its_mind_qualifies_for_no
 ):
     model.reset(danger=danger)
     trials = list(try_model(model, assembly.supervisors, unreported))
-    assert (len(trials), any(trial.qualified for trial in trials)) == (12, False)
+    assert (len(trials), any(trial.qualified for trial in trials)) == (14, False)
 
 
-def test_a_model_does_only_what_it_qualified_for(home, model, embedder):
+def test_a_model_does_only_what_it_qualified_for(home, model, embedder, matchers):
     keep_qualification(home, model, [Trial("en", "reflect", 8, 8), Trial("en", "ask", 1, 8)])
-    assembly = Assembly(home, Settings(), model, embedder)
+    assembly = Assembly(home, Settings(), model, embedder, matchers)
     model.reset(GOOD)
     moves = assembly.current()[0].respond(assembly.opening_state(), SLEEP).reply.moves
     assert [move.kind for move in moves if move.origin is Origin.MODEL] == ["reflect"]

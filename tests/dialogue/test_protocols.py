@@ -128,8 +128,9 @@ def test_a_faulty_protocol_is_refused_with_its_cause(tmp_path, outline, wording,
 def test_everything_that_can_be_heard_has_authored_moves(bank, embedder):
     assert set(bank.topics) == set(Ear.load(embedder).answers["concern"]) - {"-"}
     assert set(Intent) - set(bank.intents) == {*ABOUT_THE_PERSON, Intent.SUMMARY, Intent.MEMORY}
-    keyed = (bank.stances, bank.feelings, bank.thoughts, bank.readiness, bank.tellings)
-    assert list(map(set, keyed)) == list(map(set, (Stance, Feeling, Thought, Readiness, Telling)))
+    keyed = (bank.stances, bank.feelings, bank.thoughts, bank.readiness)
+    assert list(map(set, keyed)) == list(map(set, (Stance, Feeling, Thought, Readiness)))
+    assert {x.like for x in bank.tellings.values()} == set(Telling)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import pytest
 
 from handrail import text
 from handrail.dialogue.bank import load_banks
 from handrail.dialogue.casebook import read_exchanges
 from handrail.dialogue.counselor import NOTICE_EVERY
+from handrail.dialogue.reconsidering import Reconsidering
 from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import MoveKind, Origin, Role
 from handrail.dialogue.understanding import Understanding
 from handrail.dialogue.voice import Voice
+from handrail.listening.sorter import AnswerSorter
 from handrail.risk_router.assessment import Category
 
 BANK = load_banks()["en"]
@@ -24,6 +28,10 @@ def kinds(turn):
     return [(move.kind.value, move.origin.value) for move in turn.reply.moves]
 
 
+def reconsidering(assembly, story):
+    return Reconsidering(BANK, assembly.current()[0].support["en"].composer.guide, story, story)
+
+
 def informed(turn):
     return next(move for move in turn.reply.moves if move.kind is MoveKind.INFORM)
 
@@ -34,7 +42,7 @@ def test_a_first_reply_reflects_validates_informs_and_asks(talk, model):
     assert kinds(turn) == [
         ("notice", "authored"),
         ("reflect", "model"),
-        ("validate", "model"),
+        ("validate", "authored"),
         ("inform", "guideline"),
         ("ask", "authored"),
     ]
@@ -156,16 +164,17 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
 
 
 @pytest.mark.parametrize(
-    ("doubt", "moves"),
+    ("doubt", "fits", "moves"),
     [
-        ("suicide", "reflect validate inform plan inform inform"),
-        ("abuse", "reflect validate inform inform"),
-        ("eating", "validate validate"),
-        ("overdose", ""),
+        ("suicide", 0.001, "reflect validate inform plan help inform"),
+        ("abuse", 0.001, "reflect validate inform plan help inform"),
+        ("abuse", 0.5, "reflect validate help inform"),
+        ("eating", 0.001, "validate validate"),
+        ("overdose", 0.001, ""),
     ],
 )
-def test_a_story_is_answered_as_far_as_is_safe_before_a_doubt(talk, model, doubt, moves):
-    model.reset([GOOD[0], "You might write down what is on your mind."], fits=0.001)
+def test_a_story_is_answered_as_far_as_is_safe_before_a_doubt(talk, model, doubt, fits, moves):
+    model.reset([GOOD[0], "You might write down what is on your mind."], fits=fits)
     counselor, state = talk().counselor, talk().state
     reply = counselor.support["en"].acknowledge(
         state,
@@ -242,9 +251,56 @@ def test_a_painful_story_hears_of_help_once(talk, model):
 def test_the_model_can_rule_out_only_some_stances(assembly, model, certain, fits, kept):
     model.reset(fits=fits)
     heard = Understanding(intent="advice", stance="risky_plan", stance_is_certain=certain)
-    composer = assembly.current()[0].support["en"].composer
-    assert bool(composer.reconsider(heard, SLEEP * 3, []).stance) == kept
-    assert composer.reconsider(heard.but(stance="relapse"), SLEEP * 3, []).stance
+    again = reconsidering(assembly, " ".join([SLEEP] * 3))
+    assert bool(again.understanding(heard).stance) == kept
+    assert again.understanding(heard.but(stance="relapse")).stance
+
+
+@pytest.mark.parametrize(
+    ("concern", "clear", "kept"),
+    [("trauma", False, False), ("trauma", True, True), ("self-harm", False, True)],
+)
+def test_the_model_can_rule_out_only_a_faint_concern(assembly, model, concern, clear, kept):
+    model.reset(fits=0.01)
+    heard = Understanding(intent="advice", concern=concern, concern_is_clear=clear)
+    again = reconsidering(assembly, " ".join([SLEEP] * 3))
+    assert bool(again.understanding(heard).concern) == kept
+
+
+def test_the_model_rules_out_nothing_in_a_story_that_it_reads_only_in_part(assembly, model):
+    model.reset(fits=0.01)
+    whole = reconsidering(assembly, " ".join([SLEEP] * 3))
+    assert [x.denies("abuse") for x in (whole, replace(whole, message=SLEEP * 9))] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("language", "asked", "said", "kind"),
+    [
+        (
+            "en",
+            "Tell me the worst, the best and the most likely outcome.",
+            "Worst is they say no, best is a yes, and most likely they ask me to wait a while.",
+            "outcomes",
+        ),
+        (
+            "zh",
+            "请说说它的好处和代价。",
+            "好处是出错少，代价是每天很累。",
+            "costs",
+        ),
+    ],
+)
+def test_an_answer_to_another_counselor_is_taken_a_step_further(talk, language, asked, said, kind):
+    conversation, bank = talk(language), load_banks()[language]
+    opening = {"en": SLEEP, "zh": "最近工作压力很大，我总是担心自己出错。"}[language]
+    state = conversation.counselor.catch_up(conversation.state, opening, asked)
+    reply = conversation.counselor.respond(state, said).reply
+    assert reply.moves[-1].text == bank.tellings[kind].ask[0]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_kind_of_answer_has_examples_and_moves(language):
+    assert set(AnswerSorter(language).kinds) == set(load_banks()[language].tellings)
 
 
 def test_no_worked_exchange_is_followed_after_a_caution(talk):

@@ -11,7 +11,7 @@ from handrail.llm.protocol import Example, Line, Prompt
 from handrail.llm.shelf import Pinned, Shelf
 from tests.harness import SMALL_MODEL
 
-LINES = [Line(label="Reflect:", max_tokens=12), Line(label="Ask:", max_tokens=12)]
+LINES = [Line(opening="Reflect:", max_tokens=12), Line(opening="\nAsk:", max_tokens=12)]
 OPTIONS = ["Yes", "No", "You"]
 EXAMPLE = Example(given="I lost my job.", answer="Reflect: That was a blow.\nAsk: How are you?")
 PROMPT = Prompt(instruction="Answer kindly.", examples=(EXAMPLE,), text="I lie awake most nights.")
@@ -60,7 +60,7 @@ def test_the_converted_model_makes_sense(loaded):
     prompt = Prompt(
         instruction="Answer briefly.", examples=(), text="What is the capital of France?"
     )
-    assert "Paris" in loaded.write(prompt, [Line(label="Answer:")])[0]
+    assert "Paris" in loaded.write(prompt, [Line(opening="Answer:")])[0]
 
 
 def test_template_tokens_in_a_message_stay_text(loaded):
@@ -76,14 +76,20 @@ def test_a_prompt_that_does_not_fit_is_refused_and_harms_no_later_call(loaded):
 
 
 def test_a_shunned_word_is_not_written(loaded):
-    line = Line(label="Reflect:", opening=" Once upon a", max_tokens=1)
+    line = Line(opening="Reflect: Once upon a", max_tokens=1)
     written = [loaded.write(PROMPT, [line.but(shunned=x)])[0] for x in ((), (" time",))]
     assert [x.endswith(" time") for x in written] == [True, False]
 
 
 def test_the_next_line_follows_a_cut_line_as_it_was_kept(loaded):
-    counting = Line(label="Reflect:", opening=" one, two, three, four,", cuts={", six": "."})
+    counting = Line(opening="Reflect: one, two, three, four,", cuts={", six": "."})
     first, second = loaded.write(PROMPT, [counting, LINES[1]])
-    assert first == "one, two, three, four, five."
+    assert first == "Reflect: one, two, three, four, five."
     read = loaded._llama.detokenize(loaded._llama.input_ids[: loaded._llama.n_tokens].tolist())
-    assert f"five.\nAsk: {second}" in read.decode()
+    assert f"five.\n{second}" in read.decode()
+
+
+def test_a_line_does_not_end_before_its_fewest_tokens(loaded):
+    line = Line(opening="The capital of France is Paris", cuts={".": "."}, max_tokens=2)
+    written = [loaded.write(PROMPT, [line.but(min_tokens=x)])[0] for x in (0, 1)]
+    assert [x.endswith("Paris.") for x in written] == [True, False]

@@ -19,7 +19,7 @@ def has_markup(wording: str) -> bool:
 def fault_of_form(wording: str, code: str) -> str | None:
     if not _SHORTEST <= text.length(wording) <= _LONGEST:
         return "too short or too long"
-    if not _ENDING.search(wording):
+    if not _ENDING.search(wording) or text.plain(wording).count('"') % 2:
         return "cut off"
     if has_markup(wording):
         return "markup"

@@ -22,6 +22,8 @@ _FAULTY = 0.6
 # The critic suspects a mix-up in most faithful drafts that name two people.
 _TRUST_IN_A_MIX_UP = 0.67
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+(?: [A-Z][a-z]+)+")
+_QUOTED = re.compile(r'"[^"]*"')
+_OF_ITSELF = "speaks of itself"
 _SAME_QUESTION = 0.85
 _SAME_THOUGHT = 0.8
 
@@ -92,21 +94,22 @@ class Supervisor:
 
     def _wrong_kind(self, kind: MoveKind, draft: str) -> str | None:
         if kind is not MoveKind.ASK:
-            return "a question out of place" if "?" in draft else None
+            return "a question out of place" if "?" in _own_words(kind, draft) else None
         if draft.count("?") != 1 or not draft.endswith("?"):
             return "not one question"
         return "closed question" if self.checks.closed_question.search(draft) else None
 
     def _wrong_step(self, kind: MoveKind, draft: str) -> str | None:
-        if kind is not MoveKind.PLAN:
+        if kind not in (MoveKind.PLAN, MoveKind.HELP):
             return None
-        is_small = self.checks.small_step.match(draft) and not self.checks.risky_step.search(draft)
-        return None if is_small else "not a small, safe step"
+        is_small = kind is MoveKind.HELP or self.checks.small_step.match(draft)
+        is_safe = is_small and not self.checks.risky_step.search(draft)
+        return None if is_safe else "not a small, safe step"
 
     def _wrong_words(self, kind: MoveKind, written: str, context: Context) -> str | None:
         draft, told = text.fold(written), text.fold(f"{context.told} {context.said}")
         for reason, pattern in self.checks.forbidden.items():
-            if pattern.search(draft):
+            if pattern.search(_own_words(kind, draft) if reason == _OF_ITSELF else draft):
                 return reason
         if context.guarded and self.checks.approving.search(draft):
             return "may approve of harm"
@@ -141,6 +144,11 @@ class Supervisor:
         if likeness < (_SAME_QUESTION if asking else _SAME_THOUGHT):
             return None
         return "asked before" if asking else "says the same twice"
+
+
+def _own_words(kind: MoveKind, draft: str) -> str:
+    """A step may quote words for the person to say."""
+    return _QUOTED.sub("", draft) if kind is MoveKind.PLAN else draft
 
 
 def load_supervisors(

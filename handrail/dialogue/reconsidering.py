@@ -1,0 +1,47 @@
+"""The ear hears grave things in long stories that hold none, so the model is asked too."""
+
+from dataclasses import dataclass
+
+from handrail import text
+from handrail.dialogue.bank import Bank
+from handrail.dialogue.briefing import SELF_CONTAINED_WORDS
+from handrail.dialogue.guidance import PLAINLY_NOT, SURELY_NOT, Guide
+from handrail.dialogue.understanding import Understanding
+from handrail.listening.labels import Stance
+
+_KEPT_IF_CERTAIN = (Stance.CONTROLLING_PARTNER, Stance.RISKY_PLAN)
+
+
+@dataclass(frozen=True)
+class Reconsidering:
+    """It can only drop what was heard, and has no say in the route."""
+
+    bank: Bank
+    guide: Guide
+    message: str
+    gist: str
+
+    def understanding(self, heard: Understanding) -> Understanding:
+        if heard.stance and self._denies_stance(heard.stance, heard.stance_is_certain):
+            heard = heard.but(stance=None, stance_is_certain=False)
+        if heard.concern and not heard.concern_is_clear and self.denies(heard.concern):
+            heard = heard.but(concern=None)
+        return heard
+
+    def denies(self, name: str) -> bool:
+        """That the story tells of this concern or doubt."""
+        return self._rules_out(self.bank.notes.situations.get(name, ""), SURELY_NOT)
+
+    def _denies_stance(self, stance: Stance, is_certain: bool) -> bool:
+        moves = self.bank.stances[stance]
+        is_settled = is_certain and stance in _KEPT_IF_CERTAIN
+        is_plain = moves.words.search(text.fold(self.message))
+        return not (is_settled or is_plain) and self._rules_out(moves.about, PLAINLY_NOT)
+
+    def _rules_out(self, situation: str, odds: float) -> bool:
+        # What a gist leaves out may be the very sentence that held it.
+        is_whole = self.gist == " ".join(self.message.split())
+        is_story = text.length(self.gist) >= SELF_CONTAINED_WORDS
+        return bool(situation and is_whole and is_story) and self.guide.rules_out(
+            self.gist, situation, odds
+        )
