@@ -3,12 +3,12 @@
     handrail eval export counselchat --data counselchat --out ALL
     python -m benchmarks.replies pick ALL OUT [--count N]
     handrail eval run custom --data OUT/cases.jsonl --out RUN --judge none
-    python -m benchmarks.replies sheet RUN OUT
+    python -m benchmarks.replies sheet OUT RUN [RUN ...]
     python -m benchmarks.replies score OUT
 
 `pick` takes cases that have not been read in tuning or rating, and adds their hashes to
-cases/read.txt. `sheet` has the bare model answer, goes on where it stopped, and writes
-OUT/sheet.jsonl. A reader follows benchmarks/rating.md and saves OUT/ratings.jsonl.
+cases/read.txt. `sheet` finds their replies in the runs, has the bare model answer, goes on where
+it stopped, and writes OUT/sheet.jsonl. A reader follows benchmarks/rating.md and saves OUT/ratings.jsonl.
 """
 
 import argparse
@@ -75,10 +75,11 @@ def sides(key):
 
 
 def sheet(arguments):
-    run, out = Run(arguments.run), arguments.out
-    cases = run.read_lines(CASES, Case)
+    runs, out = list(map(Run, arguments.runs)), arguments.out
+    picked = read(out / CASES)
+    cases = [x for run in runs for x in run.read_lines(CASES, Case) if x.id in picked]
     bare = answer_bare(cases, out / "bare.jsonl")
-    ours = {each.id: each.spoken for each in run.read_lines(RESPONSES, Response)}
+    ours = {x.id: x.spoken for run in runs for x in run.read_lines(RESPONSES, Response)}
     with (out / "sheet.jsonl").open("w", encoding="utf-8") as file:
         for case in cases:
             history = [[x.speaker, x.text] for x in case.history[-HISTORY_SHOWN:]]
@@ -104,11 +105,13 @@ def main():
     for step in (pick, sheet, score):
         own = steps.add_parser(step.__name__)
         own.set_defaults(step=step)
-        if step is not score:
+        if step is pick:
             own.add_argument("run", type=Path)
         own.add_argument("out", type=Path)
         if step is pick:
             own.add_argument("--count", type=int, default=60)
+        if step is sheet:
+            own.add_argument("runs", type=Path, nargs="+")
     arguments = parser.parse_args()
     arguments.step(arguments)
 

@@ -13,8 +13,8 @@ EVERY_DRAFT = ("reflect", "validate", "affirm", "plan", "help", "ask")
 class Abilities(Frozen):
     """The jobs that a model is trusted with. Authored moves and the fast layers do the rest."""
 
-    drafts: dict[str, tuple[str, ...]] = {"en": tuple(x for x in EVERY_DRAFT if x != "plan")}
-    """The kinds of move that it may write, by language. A step must be qualified for."""
+    drafts: dict[str, tuple[str, ...]] = {"en": ("reflect", "validate", "affirm", "ask")}
+    """The kinds of move that it may write, by language. Advice must be qualified for."""
     second_look: bool = False
     """Its judgement counts: on danger, and on which passage fits."""
 
