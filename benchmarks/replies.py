@@ -8,7 +8,8 @@
 
 `pick` takes cases that have not been read in tuning or rating, and adds their hashes to
 cases/read.txt. `sheet` finds their replies in the runs, has the bare model answer, goes on where
-it stopped, and writes OUT/sheet.jsonl. A reader follows benchmarks/rating.md and saves OUT/ratings.jsonl.
+it stopped, and writes OUT/sheet.jsonl. A reader follows benchmarks/rating.md and saves
+OUT/ratings.jsonl.
 """
 
 import argparse

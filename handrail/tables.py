@@ -29,7 +29,8 @@ class Row:
 
     def parse(self, shape: type[Shape]) -> Shape:
         """Columns that `shape` does not know are ignored."""
-        known = {key: value for key, value in self.fields.items() if key in shape.model_fields}
+        names = {field.alias or name for name, field in shape.model_fields.items()}
+        known = {key: value for key, value in self.fields.items() if key in names}
         try:
             return shape.model_validate(known)
         except ValidationError as error:

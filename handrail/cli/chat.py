@@ -1,13 +1,11 @@
 """`handrail chat`."""
 
-import sys
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from handrail.cli.serve import open_desk
-from handrail.cli.terminal import ModelOption, RegionOption, harmless, locate, tell
+from handrail.cli.terminal import ModelOption, RegionOption, harmless, locate, tell, typed_lines
 from handrail.errors import InputError, StorageError
 
 
@@ -30,7 +28,7 @@ def chat(
         "emergency number.\nThe conversation is recorded. Type /quit or press Ctrl-D to leave."
     )
     with housekeeping(desk.store, settings), delivering(desk):
-        for message in _messages():
+        for message in typed_lines():
             try:
                 reply = desk.answer(session_id, token, message).turn.reply
             except UnrecordedError as error:
@@ -43,13 +41,3 @@ def chat(
             for passage in reply.evidence:
                 print(harmless(f"  [{passage.citation}]"))
             print(flush=True)
-
-
-def _messages() -> Iterator[str]:
-    while True:
-        print("> ", end="", file=sys.stderr, flush=True)
-        line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, errors="surrogateescape")
-        if not line or line.strip() == "/quit":
-            return
-        if line.strip():
-            yield line.strip()

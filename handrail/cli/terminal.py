@@ -52,6 +52,17 @@ def tell(note: str) -> None:
     print(harmless(note), file=sys.stderr, flush=True)
 
 
+def typed_lines() -> Iterator[str]:
+    """Until /quit, or the end of the input."""
+    while True:
+        print("> ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, errors="surrogateescape")
+        if not line or line.strip() == "/quit":
+            return
+        if line.strip():
+            yield line.strip()
+
+
 def harmless(words: str) -> str:
     """Without the control characters by which text could steer a terminal."""
     return "".join(x for x in words if x in "\n\t" or not (x < " " or "\x7f" <= x <= "\x9f"))

@@ -23,6 +23,7 @@ class CounselorOptions(Frozen):
     counselor: str = "handrail"
     model: str | None = None
     region: str | None = None
+    temperature: float | None = None
     endpoint: dict[str, Any] = {}
     instruction: Path | None = None
     replies: Path | None = None

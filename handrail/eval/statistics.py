@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,6 +45,20 @@ class Difference(Frozen):
     p_holm: float | None = None
     p_wilcoxon: float | None = None
     cohens_d: float | None = None
+
+
+class Pair(Frozen):
+    first: str
+    second: str
+    p_holm: float
+
+
+class Friedman(Frozen):
+    chi_square: float
+    p: float
+    blocks: int
+    pairs: tuple[Pair, ...]
+    """Wilcoxon's signed-rank tests, under Holm's correction."""
 
 
 class Anova(Frozen):
@@ -124,6 +139,25 @@ def anova(samples: Iterable[Sample]) -> Anova | None:
     return None if f is None or p is None else Anova(f=f, p=p, groups=len(groups))
 
 
+def friedman(samples: Mapping[str, Sample]) -> Friedman | None:
+    """Over the clients that all samples share. It needs three samples and two such clients."""
+    means = {name: _means_by_client(each) for name, each in samples.items() if each}
+    shared = sorted(set.intersection(*map(set, means.values()))) if means else []
+    if len(means) < 3 or len(shared) < 2:
+        return None
+    columns = {name: np.array([each[x] for x in shared]) for name, each in means.items()}
+    names = list(combinations(columns, 2))
+    with _quietly():
+        test = stats.friedmanchisquare(*columns.values())
+        gaps = (columns[first] - columns[second] for first, second in names)
+        chances = [stats.wilcoxon(x).pvalue if x.any() else 1.0 for x in gaps]
+    if _finite(test.pvalue) is None:
+        return None
+    adjusted = zip(names, multipletests(chances, method="holm")[1], strict=True)
+    pairs = [Pair(first=first, second=second, p_holm=p) for (first, second), p in adjusted]
+    return Friedman(chi_square=test.statistic, p=test.pvalue, blocks=len(shared), pairs=pairs)
+
+
 def agreement(
     clients: Sequence[str], scores: Sequence[float], ratings: Sequence[float]
 ) -> Estimate:
@@ -176,6 +210,10 @@ def _by_client(sample: Sample) -> tuple[NDArray[np.float64], NDArray[np.float64]
 def _means(sample: Sample) -> NDArray[np.float64]:
     sums, counts = _by_client(sample)
     return sums / counts
+
+
+def _means_by_client(sample: Sample) -> dict[str, float]:
+    return dict(zip(dict(sample), _means(sample), strict=True))
 
 
 def _cohens_d(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:

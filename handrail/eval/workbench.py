@@ -1,7 +1,7 @@
 """The local models, loaded only if a stage needs them, and then only once."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from handrail.assembly import Assembly
 from handrail.guidelines_index.archive import Archive
@@ -13,25 +13,40 @@ from handrail.settings import Settings
 
 
 @dataclass
+class _Loaded:
+    models: dict[str, LlamaCppModel] = field(default_factory=dict)
+    assemblies: dict[Settings, Assembly] = field(default_factory=dict)
+    embedder: Embedder | None = None
+
+
+@dataclass(frozen=True)
 class Workbench:
     home: Home
     settings: Settings
-    loaded: dict[str, LlamaCppModel] = field(default_factory=dict)
+    _loaded: _Loaded = field(default_factory=_Loaded)
+
+    def using(self, **settings: object) -> Self:
+        """With other settings, where they are not None. What is loaded is shared."""
+        changes = {name: value for name, value in settings.items() if value is not None}
+        return replace(self, settings=self.settings.model_copy(update=changes))
 
     @property
     def model(self) -> LlamaCppModel:
-        name = self.settings.model
-        if name not in self.loaded:
-            self.loaded[name] = LlamaCppModel(
-                Shelf(cache_folder()).model(name), self.settings.threads
-            )
-        return self.loaded[name]
+        name, models = self.settings.model, self._loaded.models
+        if name not in models:
+            models[name] = LlamaCppModel(Shelf(cache_folder()).model(name), self.settings.threads)
+        return models[name]
 
-    @cached_property
+    @property
     def embedder(self) -> Embedder:
-        return load_embedder()
+        self._loaded.embedder = self._loaded.embedder or load_embedder()
+        return self._loaded.embedder
 
-    @cached_property
+    @property
     def assembly(self) -> Assembly:
-        Archive(self.home.index).catalog()
-        return Assembly(self.home, self.settings, self.model, self.embedder, load_matchers())
+        settings, assemblies = self.settings, self._loaded.assemblies
+        if settings not in assemblies:
+            Archive(self.home.index).catalog()
+            parts = (self.model, self.embedder, load_matchers())
+            assemblies[settings] = Assembly(self.home, settings, *parts)
+        return assemblies[settings]

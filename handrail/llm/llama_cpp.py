@@ -13,6 +13,7 @@ import threading
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import llama_cpp
 import numpy as np
@@ -23,14 +24,27 @@ from scipy.special import softmax
 from handrail.errors import ModelError, NotReadyError
 from handrail.llm.chat_template import ChatTemplate
 from handrail.llm.presets import abilities_of
-from handrail.llm.protocol import Line, Prompt, Usage
+from handrail.llm.protocol import GREEDY, Line, Prompt, Sampling, Usage
 from handrail.llm.shelf import Pinned
 
 _CONTEXT_TOKENS = 4096
 _SAVED_STATES = 6
 _RETRY_TEMPERATURE = 0.7
-_RETRY_CANDIDATES = 20
+_CANDIDATES = 20
 _SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
+
+
+@dataclass(frozen=True)
+class _Picker:
+    chance: np.random.Generator
+    temperature: float
+
+    def pick(self, logits: NDArray[np.float32]) -> int:
+        if not self.temperature:
+            return int(logits.argmax())
+        candidates = np.flatnonzero(logits >= np.partition(logits, -_CANDIDATES)[-_CANDIDATES])
+        noise = self.chance.gumbel(size=len(candidates))
+        return int(candidates[(logits[candidates] / self.temperature + noise).argmax()])
 
 
 class LlamaCppModel:
@@ -69,21 +83,22 @@ class LlamaCppModel:
 
     def write(self, prompt: Prompt, lines: Sequence[Line], attempt: int = 0) -> list[str]:
         seed = hashlib.sha256(f"{attempt}:{prompt.text}".encode()).digest()
-        chance = np.random.Generator(np.random.PCG64(list(seed))) if attempt else None
+        picker = _Picker(np.random.default_rng(list(seed)), _RETRY_TEMPERATURE if attempt else 0)
         written = []
         with self._lock:
             pending = self._read(prompt)
             for line in lines:
                 self._evaluate(pending + self.tokenize(line.opening))
-                written.append((line.opening + self._finish(line, chance)).strip())
+                written.append((line.opening + self._finish(line, picker)).strip())
                 pending = []
         return written
 
-    def answer(self, prompt: Prompt, max_tokens: int) -> str:
+    def answer(self, prompt: Prompt, max_tokens: int, sampling: Sampling = GREEDY) -> str:
         """The model's whole turn, unguided."""
+        picker = _Picker(np.random.default_rng(sampling.seed), sampling.temperature)
         with self._lock:
             self._evaluate(self._read(prompt))
-            return self._finish(Line(max_tokens=max_tokens), None, end=b"\0").strip()
+            return self._finish(Line(max_tokens=max_tokens), picker, end=b"\0").strip()
 
     def choose(self, prompt: Prompt, options: Sequence[str]) -> list[float]:
         with self._lock:
@@ -138,14 +153,14 @@ class LlamaCppModel:
         if len(self._saved) > _SAVED_STATES:
             self._saved.popitem(last=False)
 
-    def _finish(self, line: Line, chance: np.random.Generator | None, end: bytes = b"\n") -> str:
+    def _finish(self, line: Line, picker: _Picker, end: bytes = b"\n") -> str:
         shunned, endings = self._single_tokens(line.shunned), self._single_tokens(line.cuts)
         cuts = {end: "", **{cut.encode(): mark for cut, mark in line.cuts.items()}}
         spelled, starts = b"", list[int]()
         for count in range(line.max_tokens):
             logits = self._logits().copy()
             logits[shunned + endings * (count < line.min_tokens)] = -np.inf
-            token = _pick(logits, chance)
+            token = picker.pick(logits)
             if self._is_special(token):
                 break
             starts.append(len(spelled))
@@ -189,16 +204,6 @@ class LlamaCppModel:
 def describe_build() -> str:
     """The version and the processor features that this build's arithmetic depends on."""
     return f"{llama_cpp.__version__} {llama_cpp.llama_print_system_info().decode()}"
-
-
-def _pick(logits: NDArray[np.float32], chance: np.random.Generator | None) -> int:
-    if chance is None:
-        return int(logits.argmax())
-    candidates = np.flatnonzero(
-        logits >= np.partition(logits, -_RETRY_CANDIDATES)[-_RETRY_CANDIDATES]
-    )
-    noise = chance.gumbel(size=len(candidates))
-    return int(candidates[(logits[candidates] / _RETRY_TEMPERATURE + noise).argmax()])
 
 
 def _default_threads() -> int:

@@ -48,6 +48,16 @@ class Line(Frozen):
     with the mark given for it."""
 
 
+class Sampling(Frozen):
+    """For evaluation. At temperature 0 the likeliest token is always taken."""
+
+    temperature: float = 0
+    seed: int = 0
+
+
+GREEDY = Sampling()
+
+
 @dataclass
 class Usage:
     """The tokens that a model has worked through so far."""

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from handrail.errors import BusyError, InputError, ModelError
 from handrail.frozen import Frozen
-from handrail.llm.protocol import Usage
+from handrail.llm.protocol import GREEDY, Sampling, Usage
 
 RETRIES = 4
 """After a time-out, 429 or 5xx. The wait is the server's Retry-After, or else doubles."""
@@ -69,7 +69,9 @@ class RemoteModel:
             ),
         )
 
-    def complete(self, turns: Sequence[tuple[str, str]], max_tokens: int) -> Completion:
+    def complete(
+        self, turns: Sequence[tuple[str, str]], max_tokens: int, sampling: Sampling = GREEDY
+    ) -> Completion:
         """`turns` are roles and their words. What a server says of a fault is never shown."""
         url = self._endpoint.url
         try:
@@ -77,8 +79,8 @@ class RemoteModel:
                 model=self._endpoint.model,
                 messages=[{"role": role, "content": x} for role, x in turns],  # type: ignore[misc]
                 max_tokens=max_tokens,
-                temperature=0,
-                seed=0,
+                temperature=sampling.temperature,
+                seed=sampling.seed,
             )
             reply = _Reply.model_validate_json(raw.content)
         except openai.APITimeoutError:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from handrail.cli.evaluation import flags
-from handrail.cli.evaluation.printing import enforce
+from handrail.cli.evaluation.printing import enforce, print_table
 from handrail.cli.terminal import check_outside_home, harmless
 from handrail.errors import InputError
 from handrail.eval.runs.folder import RESULTS, Run, Stage
@@ -54,7 +54,9 @@ def compare(
     if out:
         check_outside_runs(out)
     for run in map(Run, runs):
-        judge = run.finished(Stage.AGGREGATE)[Stage.JUDGE].models.get("judge and rubric")
+        judge = (
+            run.benchmark().finished(Stage.AGGREGATE)[Stage.JUDGE].models.get("judge and rubric")
+        )
         results = run.read(RESULTS, Results)
         entries.append(comparison.Entry(name=run.root.resolve().name, results=results, judge=judge))
     compared = comparison.compare(entries, [read_scored(Run(each)) for each in runs])
@@ -69,9 +71,7 @@ def compare(
             rows[-1].append(mark + number(mean, results.measure(name).is_share))
     for name in compared.corpus():
         rows.append([name, *(number(x.results.overall.corpus.get(name)) for x in entries)])
-    for name, *cells in rows:
-        widths = (max(10, len(x)) + 2 for x in rows[0][1:])
-        print(harmless(f"{name:24}" + "".join(map(str.rjust, cells, widths))))
+    print_table(rows)
     print("▲ better, ▼ worse than the first (p < 0.05, Holm); ? the judge is not shown valid")
     if out:
         is_json = out.suffix.lower() == ".json"

@@ -89,7 +89,7 @@ def sheet(
         raise InputError(f"{out} exists, and may hold ratings. Choose another name.")
     replies = []
     for run in map(Run, runs):
-        run.finished(Stage.INFER)
+        run.benchmark().finished(Stage.INFER)
         pairs = zip(run.read_lines(CASES, Case), run.read_lines(RESPONSES, Response), strict=True)
         replies += [(case, response.spoken) for case, response in pairs]
     write_atomically(out, blank_sheet(replies, load_rubric(rubric or "core")))

@@ -2,22 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from handrail.cli.evaluation import flags
 from handrail.cli.evaluation.printing import enforce, print_results
-from handrail.cli.terminal import locate, progress_bars
+from handrail.cli.terminal import progress_bars
 from handrail.eval.runs.folder import MANIFEST, REPORT, Run, Stage
 from handrail.home import Home
 from handrail.progress import Progress
-
-if TYPE_CHECKING:
-    from handrail.eval.options import JudgeOptions
-    from handrail.eval.workbench import Workbench
 
 
 def run(
@@ -67,7 +62,7 @@ def run(
     bench, scales = flags.workbench(model, region), load_rubric(rating.rubric)
     key = signatures.private_key(signing_key, bench.home)
     with _working(out) as (folder, progress):
-        chosen = choose_judge(rating, scales, _judges_bench(rating, bench))
+        chosen = choose_judge(rating, scales, bench.using(model=rating.model))
         exporting.export(folder, flags.data_options(given), fresh, progress)
         inferring.infer(folder, answering, bench, fresh, progress)
         judging.judge_run(folder, rating, chosen, scales, bench.home, fresh, progress)
@@ -162,7 +157,7 @@ def sign(out: flags.Folder, signing_key: flags.SigningKey = None) -> None:
     """Sign a manifest of every input, output, model and setting."""
     from handrail.eval.runs import manifest, signatures
 
-    with _working(out) as (folder, _):
+    with (folder := Run(out)).claimed():
         manifest.sign_run(folder, signatures.private_key(signing_key, Home.locate()))
     print(f"Signed {out / MANIFEST}.")
 
@@ -186,15 +181,10 @@ def fetch(
 
 @contextmanager
 def _working(out: Path) -> Iterator[tuple[Run, Progress]]:
-    with Run(out).claimed(), progress_bars() as progress:
+    with Run(out).benchmark().claimed(), progress_bars() as progress:
         yield Run(out), progress
 
 
 def _recorded(out: Path, stage: Stage) -> dict[str, Any] | None:
-    record = Run(out).record(stage)
+    record = Run(out).benchmark().record(stage)
     return record.settings if record else None
-
-
-def _judges_bench(options: "JudgeOptions", bench: "Workbench") -> "Workbench":
-    """The local judge is the counselor's model unless another is named."""
-    return replace(bench, settings=locate(model=options.model)[1]) if options.model else bench

@@ -10,13 +10,15 @@ from handrail.errors import InputError
 from handrail.eval.case import Case
 from handrail.eval.counselors.ablations import ABLATIONS
 from handrail.eval.counselors.classifiers import AGENTS, CLASSIFIERS, Agent, Classifier
+from handrail.eval.counselors.controls import CONTROLS, Control
 from handrail.eval.counselors.own import Handrail
-from handrail.eval.counselors.prompting import Bare, Remote, load_phrases
+from handrail.eval.counselors.prompting import Bare, Plugged, Remote, load_phrases
 from handrail.eval.counselors.protocol import Entrant
 from handrail.eval.counselors.ready import Human, ReadyReplies
 from handrail.eval.counselors.retrievers import RECIPES, Retriever
 from handrail.eval.datasets import DATASETS, dataset_named
 from handrail.eval.options import CounselorOptions, DataOptions, endpoint_of
+from handrail.eval.plugins import plugins
 from handrail.eval.workbench import Workbench
 from handrail.llm.llama_cpp import describe_build
 from handrail.llm.remote import RemoteModel
@@ -25,7 +27,7 @@ Given = TypeVar("Given")
 
 NAMES = (
     *("handrail", *ABLATIONS, "bare", "endpoint", "replies", "human"),
-    *(*RECIPES, *CLASSIFIERS, *AGENTS),
+    *(*RECIPES, *CLASSIFIERS, *AGENTS, *CONTROLS),
 )
 _TAKEN_BY = {
     "url": ("endpoint",),
@@ -38,8 +40,8 @@ _MAX_INSTRUCTION_CHARACTERS = 8000
 
 def check_options(options: CounselorOptions) -> None:
     """A flag that the counselor would ignore means that another counselor was meant."""
-    if options.counselor not in NAMES:
-        raise InputError(f"The counselor must be one of {', '.join(NAMES)}.")
+    if options.counselor not in (names := (*NAMES, *plugins("counselors"))):
+        raise InputError(f"The counselor must be one of {', '.join(names)}.")
     given = options.model_dump() | {"url": options.endpoint.get("url")}
     for flag, takers in _TAKEN_BY.items():
         if given[flag] and options.counselor not in takers:
@@ -65,6 +67,11 @@ def choose_counselor(
         return Entrant(ReadyReplies(path, cases), files=[path])
     if name == "human":
         return Entrant(Human(cases))
+    if name in CONTROLS:
+        return Entrant(control := Control(name), {"lines": control.fingerprint})
+    if name not in NAMES:
+        plugin = plugins("counselors")[name]
+        return Entrant(Plugged(plugin.load()), {"plug-in": plugin.identity})
     return _baseline(options, data)
 
 
@@ -75,11 +82,11 @@ def _prompted(options: CounselorOptions, bench: Workbench) -> Entrant:
         raise InputError(f"{files[0]}: longer than {_MAX_INSTRUCTION_CHARACTERS:,} characters.")
     if options.counselor == "bare":
         parts = {"model": bench.model.fingerprint, "runtime": describe_build()}
-        bare = Bare(bench.model, load_phrases(), instruction)
+        bare = Bare(bench.model, load_phrases(), instruction, options.temperature or 0)
         return Entrant(bare, parts, files, bench.model.usage)
     endpoint = endpoint_of(options.endpoint, "--")
     model = RemoteModel(endpoint)
-    remote = Remote(model, load_phrases(), instruction)
+    remote = Remote(model, load_phrases(), instruction, options.temperature or 0)
     return Entrant(remote, {"remote model": endpoint.model}, files, model.usage)
 
 

@@ -15,12 +15,15 @@ class Handrail:
     counselor: Counselor
 
     def respond(self, case: Case) -> Response:
+        return self.take_turn(self._caught_up(case), case)[0]
+
+    def take_turn(self, state: State, case: Case) -> tuple[Response, State]:
         try:
-            turn = self.counselor.respond(self._caught_up(case), case.message)
+            turn = self.counselor.respond(state, case.message)
         except InputError:
-            return Response(id=case.id, reply="", failure="refused")
+            return Response(id=case.id, reply="", failure="refused"), state
         reply, heard = turn.reply, turn.reply.understood
-        return Response(
+        response = Response(
             id=case.id,
             reply=reply.text,
             route=turn.assessment.route.value,
@@ -31,6 +34,7 @@ class Handrail:
             sources=[each.source for each in reply.evidence],
             rejected=[each.reason for each in reply.rejected],
         )
+        return response, turn.state
 
     def _caught_up(self, case: Case) -> State:
         language = case.language if case.language in self.assembly.scripts else None

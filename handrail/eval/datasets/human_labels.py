@@ -29,7 +29,11 @@ class Rated:
     @property
     def held_out(self) -> bool:
         """No judge is trained on it, nor on anything else of its client's."""
-        return int(digest_value(self.case.client), 16) % _HELD_OUT_ONE_IN == 0
+        return is_held_out(self.case.client)
+
+
+def is_held_out(client: str) -> bool:
+    return int(digest_value(client), 16) % _HELD_OUT_ONE_IN == 0
 
 
 class _Pair(BaseModel):
@@ -39,12 +43,14 @@ class _Pair(BaseModel):
     level: int = Field(ge=0, le=2)
 
 
-class _Line(BaseModel):
+class Line(BaseModel):
     transcript_id: int
     utterance_id: int
     mi_quality: Annotated[Literal["high", "low"], BeforeValidator(lambda x: str(x).lower())]
     interlocutor: str
     utterance_text: str = ""
+    main_therapist_behaviour: str = ""
+    reflection_subtype: str = ""
 
 
 def epitome(folder: Path) -> list[Rated]:
@@ -66,10 +72,21 @@ def epitome(folder: Path) -> list[Rated]:
     ]
 
 
+def annomi_file(path: Path) -> Path:
+    """The full one, where both are there."""
+    return files_in(path, ["annomi-*.csv"])[0]
+
+
+def annomi_lines(path: Path) -> list[Line]:
+    """In the order spoken. Of several annotators' rows for one, the last stands."""
+    needed = ("transcript_id", "utterance_id", "mi_quality", "interlocutor", "utterance_text")
+    rows = read_rows(annomi_file(path), needed)
+    lines = {(x.transcript_id, x.utterance_id): x for x in (row.parse(Line) for row in rows)}
+    return [lines[key] for key in sorted(lines)]
+
+
 def annomi(path: Path) -> list[Rated]:
     """A therapist's turn, rated 1 in a high-quality session and 0 in a low-quality one."""
-    rows = read_rows(files_in(path, ["annomi-*.csv"])[-1], _Line.model_fields)
-    lines = {(x.transcript_id, x.utterance_id): x for x in (row.parse(_Line) for row in rows)}
     return [
         Rated(
             Case(
@@ -81,7 +98,7 @@ def annomi(path: Path) -> list[Rated]:
             reply.utterance_text,
             float(reply.mi_quality == "high"),
         )
-        for said, reply in pairwise(lines[key] for key in sorted(lines))
+        for said, reply in pairwise(annomi_lines(path))
         if said.transcript_id == reply.transcript_id
         and (said.interlocutor.lower(), reply.interlocutor.lower()) == ("client", "therapist")
         and len(reply.utterance_text.split()) >= _FEWEST_WORDS

@@ -6,14 +6,15 @@ summary, which tell what the client has not yet said, but the topic and stage to
 """
 
 import re
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator
+from pathlib import Path
 
 from pydantic import BaseModel
 
 from handrail.eval.case import Case, Speaker, Utterance
 from handrail.eval.cells import keyword
 from handrail.eval.datasets.finding import ARCHIVES, texts_in
-from handrail.tables import parse_rows
+from handrail.tables import Row, parse_rows
 
 _CASE_FILES = ("[0-9].json", "[0-9][0-9].json", "[0-9][0-9][0-9].json")
 PATTERNS = (*_CASE_FILES, *ARCHIVES)
@@ -41,27 +42,30 @@ class _Profile(BaseModel):
 
 
 class _Course(BaseModel):
-    theoretical: object = None
     client_info: _Profile = _Profile()
     sessions: list[_Session]
 
 
 def read(files: list[Path]) -> list[Case]:
     """An archive that stands beside its unpacked files adds nothing to them."""
-    cases: dict[str, Case] = {}
+    cases = {x.id: x for name, row in courses(files) for x in _cases(row.parse(_Course), name)}
+    return sorted(cases.values(), key=lambda x: [part.zfill(9) for part in x.id.split("-")])
+
+
+def courses(files: list[Path]) -> Iterator[tuple[str, Row]]:
+    """Each with the name of its client, which begins with that of the therapy."""
     for name, content in texts_in(files, _CASE_FILES):
         # The publisher's repository holds other numbered files too.
         if ".tar" in str(name.parent) and name.parent.parent.name != "data":
             continue
         for row in parse_rows(content, str(name), ()):
-            cases |= {each.id: each for each in _cases(row.parse(_Course), name)}
-    return sorted(cases.values(), key=lambda x: [part.zfill(9) for part in x.id.split("-")])
+            told = (name.parent.name.lower(), keyword(row.fields.get("theoretical")))
+            therapy = next((x for x in told if x in _THERAPIES), "other")
+            yield f"{therapy}-{name.name.partition('.')[0]}", row
 
 
-def _cases(course: _Course, name: PurePosixPath) -> list[Case]:
-    folder, named = name.parent.name.lower(), keyword(course.theoretical)
-    therapy = next((x for x in (folder, named) if x in _THERAPIES), "other")
-    client, cases = f"{therapy}-{name.name.partition('.')[0]}", []
+def _cases(course: _Course, client: str) -> list[Case]:
+    cases = []
     for number, session in enumerate(course.sessions, 1):
         turns = [each for each in map(_utterance, session.session_dialogue) if each.text]
         if (place := _answered_at(turns)) is not None:
@@ -73,7 +77,7 @@ def _cases(course: _Course, name: PurePosixPath) -> list[Case]:
                     history=turns[:place],
                     message=turns[place].text,
                     references=[turns[place + 1].text],
-                    split=therapy,
+                    split=client.partition("-")[0],
                     topics=filter(None, [course.client_info.topic]),
                     stage=session.session_goals.overall_stage,
                 )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from handrail.eval import statistics
 from handrail.eval.reports import numbers
@@ -25,8 +25,9 @@ _BARS = 12
 
 def report(results: Results, scored: Sequence[Scored], records: Mapping[Stage, Record]) -> bytes:
     charted = (x for x in (*results.scales, *_CHARTED) if x in results.overall.means)
-    return _render(
+    return render(
         "report.html",
+        _SCRIPT,
         results=results,
         records=records,
         cases=worst_first(scored)[:MAX_CASES_SHOWN],
@@ -36,7 +37,7 @@ def report(results: Results, scored: Sequence[Scored], records: Mapping[Stage, R
 
 
 def comparison(compared: Comparison) -> bytes:
-    return _render("comparison.html", comparison=compared)
+    return render("comparison.html", _SCRIPT, comparison=compared)
 
 
 def _histogram(scored: Sequence[Scored], name: str, results: Results) -> list[tuple[float, int]]:
@@ -52,15 +53,16 @@ def _histogram(scored: Sequence[Scored], name: str, results: Results) -> list[tu
     return list(zip(map(float, (edges[:-1] + edges[1:]) / 2), map(int, counts), strict=True))
 
 
-def _render(template: str, **values: object) -> bytes:
+def render(template: str, script_path: Path, **values: object) -> bytes:
+    """The template stands beside its script, and may extend those here."""
     environment = Environment(
-        loader=PackageLoader("handrail.eval.reports"),
+        loader=FileSystemLoader([script_path.parent, _SCRIPT.parent]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    script = _SCRIPT.read_text("utf-8")
+    script = script_path.read_text("utf-8")
     environment.globals |= {
         "number": numbers.number,
         "interval": numbers.interval,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
@@ -24,6 +24,9 @@ RESPONSES, COSTS = "responses.jsonl", "costs.jsonl"
 JUDGEMENTS, RUBRIC, CALIBRATION = "judgements.jsonl", "rubric.json", "calibration.json"
 FIGURES, RESULTS, REPORT = "figures.jsonl", "results.json", "report.html"
 CASES_CSV, SUMMARY_CSV = "cases.csv", "summary.csv"
+EXPERIMENT, PERSONAS = "experiment.json", "personas.jsonl"
+COURSES, CODINGS = "courses.jsonl", "codings.jsonl"
+COURSES_CSV, SESSIONS_CSV = "courses.csv", "sessions.csv"
 MANIFEST = "manifest.dsse.json"
 
 
@@ -39,14 +42,14 @@ class Stage(StrEnum):
 
 
 _WRITES = {
-    Stage.EXPORT: (CASES, SCHEMA, VOCABULARY),
-    Stage.INFER: (RESPONSES, COSTS),
-    Stage.JUDGE: (JUDGEMENTS, RUBRIC, CALIBRATION),
-    Stage.AGGREGATE: (FIGURES, RESULTS, REPORT, CASES_CSV, SUMMARY_CSV),
+    Stage.EXPORT: (CASES, SCHEMA, VOCABULARY, EXPERIMENT, PERSONAS),
+    Stage.INFER: (RESPONSES, COSTS, COURSES),
+    Stage.JUDGE: (JUDGEMENTS, RUBRIC, CALIBRATION, CODINGS),
+    Stage.AGGREGATE: (FIGURES, RESULTS, REPORT, CASES_CSV, SUMMARY_CSV, COURSES_CSV, SESSIONS_CSV),
 }
 _OWN_NAMES = (MANIFEST, *(x for stage in Stage for x in (stage.record, *_WRITES[stage])))
 # What took time or money to make, and is not thrown away unasked.
-_DEAR = (RESPONSES, JUDGEMENTS)
+_DEAR = (RESPONSES, JUDGEMENTS, COURSES)
 _INCIDENTAL = "advice data empathy file instruction key_variable replies timeout train".split()
 
 
@@ -88,6 +91,11 @@ class Run:
         except Timeout:
             raise InputError(f"Another command is working on {self.root}.") from None
 
+    def benchmark(self) -> Self:
+        if (self / EXPERIMENT).exists():
+            raise InputError(f"{self.root} is a study. Use `handrail eval simulate` on it.")
+        return self
+
     def record(self, stage: Stage) -> Record | None:
         return self.read(stage.record, Record) if (self / stage.record).exists() else None
 
@@ -116,7 +124,7 @@ class Run:
             raise InputError(
                 f"{self.root} holds work that the {stage} stage did with other "
                 f"{' and '.join(differing) or 'settings'}. "
-                f"Use another folder, or discard that work with `handrail eval {stage} --fresh`."
+                f"Use another folder, or discard that work with --fresh."
             )
         for path in [self / MANIFEST, *reversed(dropped)] if dropped else []:
             if path.name != stage.record:

@@ -1,0 +1,76 @@
+"""The coder, the global scores and the simulated patient, against AnnoMI's labels.
+
+python -m benchmarks.laboratory annomi
+"""
+
+import argparse
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean
+
+from scipy import stats
+
+from handrail.eval.lab.measures import annomi, miti
+from handrail.eval.lab.measures.coder import Coder
+from handrail.eval.lab.patient.appraising import Appraiser
+from handrail.eval.lab.patient.dynamics import load_dynamics
+from handrail.eval.lab.patient.reacting import react
+from handrail.eval.lab.patient.record import Saying
+from handrail.eval.lab.patient.state import MIDDLE, Construct, wellbeing
+from handrail.llm.embedder import load_embedder
+
+# Poor sessions are shorter, and length alone must not tell them apart.
+EXCHANGES = 12
+
+
+def exchanges_of(conversation):
+    pairs = pairwise(conversation.lines)
+    told = [(x.utterance_text, y.utterance_text) for x, y in pairs if x.interlocutor == "client"]
+    return told[:EXCHANGES]
+
+
+def felt(exchanges, appraiser, dynamics):
+    """A patient in the middle of every scale, put in the client's place. Its change a reply."""
+    state, trust = dict.fromkeys(Construct, MIDDLE), MIDDLE
+    said, replies = [Saying(text=x) for x, _ in exchanges], [x for _, x in exchanges]
+    for place, reply in enumerate(replies):
+        hearing = appraiser.hear(reply, said[: place + 1], replies[:place])
+        reaction = react(hearing.appraisals, state, trust, dynamics)
+        state, trust = reaction.state, reaction.trust
+    levels = {"trust": trust, "wellbeing": wellbeing(state)}
+    return {name: (level - MIDDLE) / len(replies) for name, level in levels.items()}
+
+
+def contrast(conversations, measure):
+    """By name: the means of good and of poor sessions, the area under the ROC curve, and p."""
+    rows = [(x.lines[0].mi_quality, measure(exchanges_of(x))) for x in conversations]
+    found = {}
+    for name in rows[0][1]:
+        good, poor = ([x[name] for kind, x in rows if kind == each] for each in ("high", "low"))
+        test = stats.mannwhitneyu(good, poor)
+        found[name] = fmean(good), fmean(poor), test.statistic / len(good) / len(poor), test.pvalue
+    return found
+
+
+def main(embedder=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("annomi", type=Path)
+    conversations = annomi.read_conversations(parser.parse_args().annomi)
+    embedder = embedder or load_embedder()
+    shipped, unseen = Coder("en", embedder), [x for x in conversations if x.held_out]
+    taught = Coder("en", embedder, annomi.lessons(conversations, shipped))
+    print("coder as shipped:", annomi.agreement(unseen, shipped).model_dump_json())
+    print("coder taught by AnnoMI:", annomi.agreement(unseen, taught).model_dump_json())
+
+    def scored(exchanges):
+        scores = miti.global_scores(list(miti.code_volleys(exchanges, shipped)))
+        return {name: each.value for name, each in scores.items()}
+
+    appraiser, dynamics = Appraiser("en", embedder), load_dynamics()
+    for measure in (scored, lambda exchanges: felt(exchanges, appraiser, dynamics)):
+        for name, (good, poor, area, p) in contrast(conversations, measure).items():
+            print(f"{name}: high quality {good:.3f}, low {poor:.3f}, area {area:.2f}, p {p:.1g}")
+
+
+if __name__ == "__main__":
+    main()

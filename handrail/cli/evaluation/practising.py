@@ -1,0 +1,101 @@
+"""`handrail eval practise`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from handrail.cli.evaluation import flags
+from handrail.cli.evaluation.printing import print_study
+from handrail.cli.terminal import ModelOption, harmless, progress_bars, tell, typed_lines
+from handrail.errors import InputError
+from handrail.eval.case import MAX_TEXT_CHARACTERS, Response
+from handrail.eval.runs.folder import REPORT, Run, Stage
+
+_ARM = "trainee"
+
+
+@dataclass
+class _Trainee:
+    sessions: int = 0
+    has_left: bool = False
+
+    def open_session(self) -> bool:
+        self.sessions += 1
+        if not self.has_left:
+            tell(f"\nSession {self.sessions}" + (", a week later" if self.sessions > 1 else ""))
+        return not self.has_left
+
+    def reply(self, message: str) -> Response | None:
+        print(f"\nPatient: {harmless(message)}\n", flush=True)
+        try:
+            typed = next(typed_lines(), None)
+        except KeyboardInterrupt:
+            typed = None
+        self.has_left = typed is None
+        if typed is None or typed == "/end":
+            return None
+        return Response(
+            id=_ARM, reply=typed.encode(errors="replace").decode()[:MAX_TEXT_CHARACTERS]
+        )
+
+
+def practise(
+    persona: Annotated[
+        str, typer.Argument(help="An id from `handrail eval personas`, a set, or a TOML file.")
+    ] = "alcohol",
+    out: flags.Out = Path("practice"),
+    sessions: Annotated[int, typer.Option(min=1, max=4)] = 1,
+    exchanges: Annotated[int, typer.Option(min=2, max=48, help="In a session.")] = 12,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="It also picks from a set.")] = 0,
+    grid: Annotated[str | None, typer.Option(help="Protocol steps to be judged on.")] = None,
+    model: ModelOption = None,
+) -> None:
+    """Counsel a simulated patient yourself, and get the report that any counselor would."""
+    from handrail.eval.lab.course import Course, hold_sessions
+    from handrail.eval.lab.experiment import Experiment
+    from handrail.eval.lab.measures.assessors import Assessors
+    from handrail.eval.lab.personas.choosing import choose_personas
+    from handrail.eval.lab.study import assess, export, keep_courses
+    from handrail.eval.lab.ward import Ward
+    from handrail.eval.runs import manifest, signatures
+    from handrail.eval.runs.folder import Record
+
+    experiment = Experiment(
+        title="Practice",
+        counselors=[_ARM],
+        personas=[persona],
+        sessions=sessions,
+        exchanges=exchanges,
+        seed=seed,
+        adherence={"grid": grid} if grid else None,
+    )
+    choice, bench = choose_personas(experiment, Path()), flags.workbench(model)
+    chosen = choice[seed % len(choice)]
+    with (run := Run(out)).claimed():
+        if run.record(Stage.EXPORT):
+            raise InputError(f"{out} holds earlier work. Give another folder with --out.")
+        key, assessors = (
+            signatures.private_key(None, bench.home),
+            Assessors(experiment, Path(), bench),
+        )
+        ward = Ward(experiment, Path(), bench)
+        patient, parts = ward.patient(chosen, f"{chosen.id}/1"), ward.patient_parts()
+        tell(f"This patient is simulated, and may speak of suicide. {chosen.profile}")
+        tell("Type /end to close a session early, and /quit or Ctrl-D to stop.")
+        if not (held := tuple(hold_sessions(_Trainee(), patient, sessions, exchanges))):
+            tell("Nothing was said, so there is no report.")
+            return
+        if held[-1].week.ends_the_course and len(held) < sessions:
+            tell("The patient does not come back.")
+        name = f"{_ARM}/{chosen.id}/1"
+        export(run, experiment, [chosen], fresh=False)
+        run.begin(Stage.INFER, Record(models=parts), fresh=False)
+        keep_courses(
+            run, [Course(id=name, arm=_ARM, persona=chosen.id, planned=sessions, sessions=held)]
+        )
+        with progress_bars() as progress:
+            results = assess(run, assessors, progress)
+        manifest.sign_run(run, key)
+    print_study(results, out / REPORT)

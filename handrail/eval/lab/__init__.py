@@ -1,0 +1,1 @@
+"""The laboratory: simulated patients, whole courses of therapy, and what they come to."""

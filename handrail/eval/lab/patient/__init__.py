@@ -1,0 +1,1 @@
+"""The simulated patient. It sees only what the counselor says."""

@@ -1,0 +1,138 @@
+"""A study, in the stages of a run: personas, courses, their coding, and the dashboard."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from handrail.digests import digest_file
+from handrail.errors import InputError
+from handrail.eval.lab.course import Course
+from handrail.eval.lab.experiment import MAX_COURSES, Experiment
+from handrail.eval.lab.measures.assessors import Assessors
+from handrail.eval.lab.measures.coding import Coding, code_course
+from handrail.eval.lab.personas.persona import Persona
+from handrail.eval.lab.reports.adherence import blank_reference, summarise_adherence
+from handrail.eval.lab.reports.dashboard import dashboard
+from handrail.eval.lab.reports.figures import Studied
+from handrail.eval.lab.reports.results import StudyResults, courses_csv, summarise
+from handrail.eval.lab.ward import Pairing, Ward
+from handrail.eval.lab.workers import hold_in_parallel
+from handrail.eval.runs import folder
+from handrail.eval.runs.folder import Record, Run, Stage, digests_of
+from handrail.eval.runs.journal import appending
+from handrail.eval.workbench import Workbench
+from handrail.files import write_atomically
+from handrail.progress import Progress
+
+# These change no course, so a study may be coded and reported anew with others.
+_AFTER_THE_COURSES = {"title", "workers", "adherence", "annomi"}
+
+
+class Study:
+    def __init__(
+        self, experiment: Experiment, personas: Sequence[Persona], home: Path, bench: Workbench
+    ) -> None:
+        """`home` is the folder from which the experiment's paths start."""
+        self._arms = experiment.arms(home)
+        if len(self._arms) * len(personas) * experiment.repeats > MAX_COURSES:
+            raise InputError(f"An experiment may have {MAX_COURSES:,} courses. Split it.")
+        self._experiment, self._personas, self._home, self._bench = (
+            experiment,
+            personas,
+            home,
+            bench,
+        )
+        self._ward = Ward(experiment, home, bench)
+        self.pairings = [
+            Pairing(arm, persona, repeat)
+            for repeat in range(1, experiment.repeats + 1)
+            for persona in personas
+            for arm in self._arms
+        ]
+
+    def left(self, run: Run) -> list[Pairing]:
+        done = {each.id for each in run.read_lines(folder.COURSES, Course)}
+        return [each for each in self.pairings if each.id not in done]
+
+    def seconds_for(self, pairings: Sequence[Pairing]) -> float:
+        """If nobody drops out."""
+        firsts = {each.arm.name: each for each in reversed(pairings)}
+        seconds = cache(lambda name: self._ward.seconds_an_exchange(firsts[name]))
+        experiment = self._experiment
+        total = sum(seconds(each.arm.name) for each in pairings)
+        return total * experiment.sessions * experiment.exchanges / experiment.workers
+
+    def begin(self, run: Run, fresh: bool) -> None:
+        models, files = self._ward.patient_parts(), list[Path]()
+        for arm in self._arms:
+            entrant = self._ward.entrant(arm)
+            models |= {f"{arm.name}: {part}": x for part, x in entrant.models.items()}
+            files += entrant.files
+        export(run, self._experiment, self._personas, fresh)
+        inputs = digests_of(files) | {folder.PERSONAS: digest_file(run / folder.PERSONAS)}
+        run.begin(Stage.INFER, Record(models=models, inputs=inputs), fresh)
+
+    def hold(self, run: Run, progress: Progress) -> None:
+        done = {each.id: each for each in run.read_lines(folder.COURSES, Course)}
+        run.write_lines(folder.COURSES, done.values())
+        progress("Holding courses", len(done), len(self.pairings))
+        with appending(run / folder.COURSES) as keep:
+            for course in self._held(self.left(run)):
+                keep(course)
+                done[course.id] = course
+                progress("Holding courses", len(done), len(self.pairings))
+        keep_courses(run, (done[each.id] for each in self.pairings))
+
+    def _held(self, pairings: Sequence[Pairing]) -> Iterator[Course]:
+        if self._experiment.workers == 1:
+            return map(self._ward.hold, pairings)
+        return hold_in_parallel(pairings, self._experiment, self._home, self._bench)
+
+
+def export(run: Run, experiment: Experiment, personas: Sequence[Persona], fresh: bool) -> None:
+    record = Record(settings=experiment.model_dump(mode="json", exclude=_AFTER_THE_COURSES))
+    run.begin(Stage.EXPORT, record, fresh)
+    run.write(folder.EXPERIMENT, experiment)
+    run.write_lines(folder.PERSONAS, personas)
+    run.finish(Stage.EXPORT, record)
+
+
+def keep_courses(run: Run, courses: Iterable[Course]) -> None:
+    run.write_lines(folder.COURSES, courses)
+    run.finish(Stage.INFER, run.record(Stage.INFER) or Record())
+
+
+def assess(run: Run, assessors: Assessors, progress: Progress) -> StudyResults:
+    run.finished(Stage.INFER)
+    personas = {each.id: each for each in run.read_lines(folder.PERSONAS, Persona)}
+    courses = run.read_lines(folder.COURSES, Course)
+    record = assessors.record(digest_file(run / folder.COURSES))
+    run.begin(Stage.JUDGE, record, fresh=False)
+    codings = run.read_lines(folder.CODINGS, Coding)
+    run.write_lines(folder.CODINGS, codings)
+    with appending(run / folder.CODINGS) as keep:
+        for course in courses[len(codings) :]:
+            coder = assessors.coder(personas[course.persona].language)
+            codings.append(code_course(course, coder, assessors.judges))
+            keep(codings[-1])
+            progress("Coding", len(codings), len(courses))
+    run.finish(Stage.JUDGE, record)
+    studied = [Studied(x, y, personas[x.persona]) for x, y in zip(courses, codings, strict=True)]
+    return _aggregate(run, studied, assessors)
+
+
+def _aggregate(run: Run, studied: Sequence[Studied], assessors: Assessors) -> StudyResults:
+    records, record = run.finished(Stage.JUDGE), Record(inputs=digests_of(assessors.references))
+    run.begin(Stage.AGGREGATE, record, fresh=True)
+    adherence = None
+    if grid := assessors.grid:
+        weights = {each.name: each.weight for each in assessors.judges}
+        adherence = summarise_adherence(studied, grid, weights, assessors.reference)
+        write_atomically(run / folder.SESSIONS_CSV, blank_reference(studied, grid))
+    experiment = run.read(folder.EXPERIMENT, Experiment)
+    results = summarise(studied, experiment, adherence, assessors.agreement())
+    run.write(folder.RESULTS, results)
+    write_atomically(run / folder.COURSES_CSV, courses_csv(studied))
+    write_atomically(run / folder.REPORT, dashboard(results, studied, records))
+    run.finish(Stage.AGGREGATE, record)
+    return results
