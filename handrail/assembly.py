@@ -128,7 +128,7 @@ class Assembly:
                 [
                     _digest_package("*.toml"),
                     _digest_package("*.npz"),
-                    _digest_package("exchanges/*/*.jsonl"),
+                    _digest_package("exchanges/*/*"),
                     _digest_package("answers/*.tsv"),
                     self.directory.fingerprint,
                     {name: each.fingerprint for name, each in self.protocols.items()},

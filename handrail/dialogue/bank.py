@@ -6,6 +6,7 @@ from pydantic import Field
 
 from handrail.content import load_languages
 from handrail.dialogue.memory import Slot
+from handrail.dialogue.presuming import Subjects
 from handrail.dialogue.voice import Variants
 from handrail.frozen import Frozen
 from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling, Thought
@@ -100,6 +101,8 @@ class Notes(Frozen):
     cues: dict[Intent, WordPatterns]
     """Words without which the reply to a question is not taken for that aside."""
     asking: Patterns
+    farewell: Patterns
+    """Plain wording for a goodbye, which the ear takes for thanks or an answer."""
     agrees: Patterns
     declines: Patterns
     fillers: Patterns
@@ -154,13 +157,21 @@ class Bank(_Moves):
     topics: dict[str, Topic]
     tellings: dict[str, TellingMoves]
     notes: Notes
+    subjects: Subjects
 
 
 def load_banks() -> dict[str, Bank]:
     here = Path(__file__).parent
     topics, notes = load_languages(here / "topics", _Topics), load_languages(here / "notes", Notes)
     tellings = load_languages(here / "tellings", _Tellings)
+    subjects = load_languages(here / "subjects", Subjects)
     return {
-        code: Bank(**dict(moves), **dict(topics[code]), **dict(tellings[code]), notes=notes[code])
+        code: Bank(
+            **dict(moves),
+            **dict(topics[code]),
+            **dict(tellings[code]),
+            notes=notes[code],
+            subjects=subjects[code],
+        )
         for code, moves in load_languages(here / "moves", _Moves).items()
     }

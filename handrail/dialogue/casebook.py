@@ -14,6 +14,7 @@ from handrail.llm.embedder import Embedder
 from handrail.tables import read_rows
 
 _FOLDER = Path(__file__).with_name("exchanges")
+_REFLECTIONS, _NEARER_UNJUDGED = 3, 0.1
 
 
 class Weights(Frozen):
@@ -25,6 +26,7 @@ class Weights(Frozen):
     base: float
     topic_bar: float
     passage_bar: float
+    reflection_bar: float
 
 
 class Exchange(Frozen):
@@ -34,6 +36,13 @@ class Exchange(Frozen):
     cues: str
     """Other words in which people tell of it."""
     moves: dict[MoveKind, str]
+
+
+class Reflection(Frozen):
+    """For talk about change. It adds the meaning beneath what was said, as a small model cannot."""
+
+    said: str
+    reflection: str
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,9 @@ class Casebook:
         self._meanings = weights.said * said + weights.about * about
         self._counter = TfidfVectorizer(analyzer=terms, sublinear_tf=True)
         self._words = self._counter.fit_transform(map(_wording, exchanges))
+        rows = read_rows(_FOLDER / language / "reflections.tsv", Reflection.model_fields)
+        self._reflections = [row.parse(Reflection) for row in rows]
+        self._reflected = embedder.embed_content([x.said for x in self._reflections], "reflections")
 
     def nearest(self, message: str, count: int) -> list[Match]:
         shared = (self._words @ self._counter.transform([message]).T).toarray()[:, 0]
@@ -73,6 +85,13 @@ class Casebook:
         grades = (meant + self.weights.words * shared + self.weights.base).round(3)
         best = np.argsort(-grades, kind="stable")[:count]
         return [Match(self._exchanges[place], float(grades[place])) for place in best]
+
+    def reflections(self, message: str, are_judged: bool) -> list[Reflection]:
+        """Those that may fit, nearest first."""
+        near = (self._reflected @ self._embedder.embed([message])[0]).round(3)
+        best = np.argsort(-near, kind="stable")[:_REFLECTIONS]
+        bar = self.weights.reflection_bar + (0 if are_judged else _NEARER_UNJUDGED)
+        return [self._reflections[place] for place in best if near[place] >= bar]
 
     def likeness(self, message: str, answer: str) -> float:
         return float(self._embedder.embed([message])[0] @ self._embedder.embed([answer])[0])

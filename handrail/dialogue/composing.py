@@ -10,8 +10,8 @@ from handrail.dialogue import notetaking, roles
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.briefing import brief_for, context_for
 from handrail.dialogue.casebook import Casebook, Exchange
-from handrail.dialogue.director import Director, select, word
-from handrail.dialogue.guidance import CANDIDATES, Bar, Guide, Quotation
+from handrail.dialogue.director import Director, Drafts, select, word
+from handrail.dialogue.guidance import CANDIDATES, PLAINLY_NOT, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import Gift
 from handrail.dialogue.roles import Proposal
@@ -69,24 +69,14 @@ class Composer:
 
         brief = brief_for(list(proposed), scene, state, before, gist)
         drafts = self.director.draft(plan, brief, context_for(scene, state, before, brief), voice)
-        is_generic = not (MoveKind.REFLECT in drafts.accepted or scene.clear_topic or scene.stance)
-        has_more = drafts.accepted if scene.new_concern else scene.telling and not scene.step
-        if is_generic and has_more:
-            # Beside words that fit, a reflection that would fit anyone only gets in the way.
-            plan = [x for x in plan if x.kind is not MoveKind.REFLECT]
-        worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
-        *body, question = filter(None, worded)
-        advice = (x.text for x in body if x.kind in (MoveKind.INFORM, MoveKind.PLAN))
-        if self.bank.notes.helpers.search(text.fold(" ".join(advice))):
-            body = [x for x in body if x.kind is not MoveKind.HELP]
-        if scene.step and scene.step.gives is Gift.SUMMARY:
-            body += notetaking.summarise(state.memory, self.bank, voice)
-        if scene.wording and (scripted := voice.fresh(scene.wording.say)):
-            body.append(Move(kind=MoveKind.INFORM, text=scripted))
+        deeper = None
+        with doing_without(failures):
+            deeper = self._deeper(scene, gist, voice) if MoveKind.REFLECT not in said else None
+        moves = self._worded(plan, drafts, deeper, quotation, scene, voice)
         cited = [quotation.passage] if quotation else []
         return Reply(
             stage=scene.step.stage if scene.step else scene.stance or "explore",
-            moves=(*lead, *body, question),
+            moves=(*lead, *moves),
             evidence=tuple(dict.fromkeys([*cited, *search.candidates])),
             understood=scene.understood,
             roles=tuple(proposed),
@@ -94,9 +84,57 @@ class Composer:
             failures=tuple(failures[:1]) or drafts.failures,
         )
 
+    def _worded(
+        self,
+        plan: list[Proposal],
+        drafts: Drafts,
+        deeper: str | None,
+        quotation: Quotation | None,
+        scene: Scene,
+        voice: Voice,
+    ) -> list[Move]:
+        *plan, question = plan
+        is_drafted = MoveKind.REFLECT in drafts.accepted
+        is_generic = not (is_drafted or scene.clear_topic or scene.stance)
+        has_more = drafts.accepted if scene.new_concern else scene.telling and not scene.step
+        if (is_generic and has_more) or (deeper and not is_drafted):
+            # Beside words that fit, a reflection that would fit anyone only gets in the way.
+            plan = [x for x in plan if x.kind is not MoveKind.REFLECT]
+        worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
+        body = list(filter(None, worded))
+        if any(x.kind is MoveKind.PLAN for x in body):
+            body = [x for x in body if x.text not in self.bank.notes.no_answer]
+        advice = (x.text for x in body if x.kind in (MoveKind.INFORM, MoveKind.PLAN))
+        if self.bank.notes.helpers.search(text.fold(" ".join(advice))):
+            body = [x for x in body if x.kind is not MoveKind.HELP]
+        if deeper and (scene.listens or not is_drafted):
+            body.insert(is_drafted, Move(kind=MoveKind.REFLECT, text=voice.note(deeper)))
+        if scene.listens and (is_drafted or deeper):
+            return body
+        if scene.step and scene.step.gives is Gift.SUMMARY:
+            body += notetaking.summarise(scene.memory, self.bank, voice)
+        if scene.wording and (scripted := voice.fresh(scene.wording.say)):
+            body.append(Move(kind=MoveKind.INFORM, text=scripted))
+        return [*body, *filter(None, [word(question, drafts, None, voice)])]
+
+    def _deeper(self, scene: Scene, gist: str, voice: Voice) -> str | None:
+        """An authored reflection of what someone who spoke like this meant."""
+        if (
+            not (self.casebook and scene.step and scene.step.listens)
+            or scene.delicate
+            or scene.is_brief
+        ):
+            return None
+        near = self.casebook.reflections(gist, are_judged=self.guide.model is not None)
+        unheard = (x for x in near if voice.is_new(x.reflection))
+        fitting = (x for x in unheard if not self.guide.rules_out(gist, x.said, PLAINLY_NOT))
+        return next((x.reflection for x in fitting), None)
+
     def _precedent(self, story: str, voice: Voice) -> Exchange | None:
         matches = self.casebook.nearest(story, CANDIDATES) if self.casebook else []
         matches = [x for x in matches if voice.is_new(x.exchange.moves[MoveKind.ASK])]
+        presumes = self.bank.subjects.presumed
+        matches = [x for x in matches if not presumes(" ".join(x.exchange.moves.values()), story)]
         # A question about someone else is close, in its words, to the same trouble of one's own.
         if any(self._names_someone(x) for x in text.sentences(story) if x[-1] in "?？"):
             matches = [x for x in matches if self._names_someone(x.exchange.said)]
@@ -122,6 +160,8 @@ class Composer:
     ) -> Quotation | None:
         sentences = max(each.quoted for each in plan)
         quotations = self.guide.quotations(candidates, sentences, voice)
+        told = " ".join([story, *scene.memory.story])
+        quotations = [x for x in quotations if not self.bank.subjects.presumed(x.text, told)]
         if sentences > 1 and not (scene.precedent or scene.is_story):
             return self.guide.choose(quotations, story, Bar.TO_ANSWER)
         if (book := self.casebook) and scene.is_story:

@@ -186,7 +186,10 @@ def _remember(
     state: State, message: str, assessment: Assessment, reply: Reply, voice: Voice
 ) -> State:
     questions = [move.text for move in reply.moves if move.kind is MoveKind.ASK]
+    # After a reply that only listened, the person is still answering the question before it.
+    standing = state.last_question if state.course.listened else ""
     state = _with_exchange(state, message, questions).but(turns=state.turns + 1, said=voice.said)
+    state = state.but(last_question=state.last_question or standing)
     if assessment.route is Route.DIALOGUE:
         return state
     # Words that have been answered as a risk must not count against later messages too.

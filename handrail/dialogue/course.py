@@ -17,6 +17,7 @@ CONFIDENT = 7
 
 _BARE_WORDS = 4
 _SHRUG_WORDS = 10
+_FORTHCOMING_WORDS = (8, 12)
 _CHANGING = (Readiness.PREPARATION, Readiness.ACTION, Readiness.MAINTENANCE)
 # A no or a shrug is an answer to what has been tried, but it is no goal and no plan.
 _NEEDS_SUBSTANCE = {Slot.GOAL, Slot.REASONS, Slot.THOUGHT, Slot.FAIRER_THOUGHT, Slot.PLAN}
@@ -54,6 +55,8 @@ def settle(
         memory = memory.but(
             notes=memory.notes | {step.keeps: note or memory.notes.get(step.keeps, "")}
         )
+    if step.once:
+        memory = memory.but(covered=(*memory.covered, step.name))
     return _past(course, protocol, outcome), memory
 
 
@@ -77,10 +80,16 @@ def next_place(protocol: Protocol, course: Course, memory: Memory) -> int | None
     return next((x for x in places if _applies(protocol.steps[x], memory)), None)
 
 
+def may_listen(step: Step, course: Course, words: float) -> bool:
+    """A reflection alone invites more, so the person must have shown that they have more to say."""
+    return course.listened < step.listens and words >= _FORTHCOMING_WORDS[course.listened]
+
+
 def _applies(step: Step, memory: Memory) -> bool:
     readiness = memory.readiness or Readiness.CONTEMPLATION
     return (
         (step.again or step.keeps not in memory.notes)
+        and not (step.once and step.name in memory.covered)
         and all(slot in memory.notes for slot in step.needs)
         and (not step.readiness or readiness in step.readiness)
         and not (step.exercise and memory.is_delicate)

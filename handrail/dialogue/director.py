@@ -41,7 +41,8 @@ def select(proposed: Mapping[Role, Sequence[Proposal]], scene: Scene) -> list[Pr
     everything = [each for proposals in proposed.values() for each in proposals]
     chosen = {each.kind: each for each in sorted(everything, key=lambda each: each.leads)}
     if wording := scene.wording:
-        drafted = bool(wording.openings) and scene.may_draft_freely and not scene.precedent
+        is_settled = scene.precedent or scene.listens
+        drafted = bool(wording.openings) and scene.may_draft_freely and not is_settled
         standing_by = chosen[MoveKind.ASK].authored
         authored = (*standing_by[:-1], wording.ask) if wording.openings else (wording.ask,)
         chosen[MoveKind.ASK] = Proposal(

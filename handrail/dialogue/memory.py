@@ -54,6 +54,8 @@ class Memory(Frozen):
     readiness: Readiness | None = None
     notes: dict[Slot, str] = {}
     """The person's own words, or nothing where they are too long or unfit to be said back."""
+    covered: tuple[str, ...] = ()
+    """Steps that are asked in one session only, and have been."""
     wants_advice: bool = True
     returning: bool = False
     """An earlier session has yet to be recalled."""
@@ -72,7 +74,7 @@ class Memory(Frozen):
     def for_next_session(self) -> Self:
         return self.but(
             notes={slot: note for slot, note in self.notes.items() if slot in _LASTING},
-            stances=(),
+            stances=tuple(x for x in self.stances if x in (Stance.DRINKING, Stance.DRUGS)),
             thoughts=(),
             inherited=True,
             wants_advice=True,

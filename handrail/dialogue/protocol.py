@@ -50,6 +50,10 @@ class Step(Frozen):
     """It is left out where the subject is delicate."""
     advice: bool = False
     """It is left out for someone who wants none."""
+    once: bool = False
+    """It is left out if an earlier session asked it."""
+    listens: int = Field(0, ge=0, le=2)
+    """Before it is asked, up to this many replies only reflect."""
     gives: Gift | None = None
     then: dict[Outcome, _Name] = {}
 

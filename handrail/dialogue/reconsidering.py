@@ -9,8 +9,6 @@ from handrail.dialogue.guidance import PLAINLY_NOT, SURELY_NOT, Guide
 from handrail.dialogue.understanding import Understanding
 from handrail.listening.labels import Stance
 
-_KEPT_IF_CERTAIN = (Stance.CONTROLLING_PARTNER, Stance.RISKY_PLAN)
-
 
 @dataclass(frozen=True)
 class Reconsidering:
@@ -30,18 +28,24 @@ class Reconsidering:
 
     def denies(self, name: str) -> bool:
         """That the story tells of this concern or doubt."""
-        return self._rules_out(self.bank.notes.situations.get(name, ""), SURELY_NOT)
+        situation = self.bank.notes.situations.get(name, "")
+        return not self._is_short and self._rules_out(situation, SURELY_NOT)
 
     def _denies_stance(self, stance: Stance, is_certain: bool) -> bool:
         moves = self.bank.stances[stance]
-        is_settled = is_certain and stance in _KEPT_IF_CERTAIN
-        is_plain = moves.words.search(text.fold(self.message))
-        return not (is_settled or is_plain) and self._rules_out(moves.about, PLAINLY_NOT)
+        if moves.words.search(text.fold(self.message)):
+            return False
+        if stance is Stance.CONTROLLING_PARTNER and (is_certain or self._is_short):
+            # The model often doubts subtle control, but not firmly.
+            return self._rules_out(moves.about, SURELY_NOT)
+        is_settled = self._is_short or (is_certain and stance is Stance.RISKY_PLAN)
+        return not is_settled and self._rules_out(moves.about, PLAINLY_NOT)
+
+    @property
+    def _is_short(self) -> bool:
+        return text.length(self.gist) < SELF_CONTAINED_WORDS
 
     def _rules_out(self, situation: str, odds: float) -> bool:
         # What a gist leaves out may be the very sentence that held it.
         is_whole = self.gist == " ".join(self.message.split())
-        is_story = text.length(self.gist) >= SELF_CONTAINED_WORDS
-        return bool(situation and is_whole and is_story) and self.guide.rules_out(
-            self.gist, situation, odds
-        )
+        return bool(situation and is_whole) and self.guide.rules_out(self.gist, situation, odds)

@@ -123,7 +123,7 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(MoveKind.VALIDATE, (scene.worked(MoveKind.VALIDATE), bank.notes.sorrow))
     elif (
         understood.intent is not Intent.PROGRESS
-        and not only_inquires
+        and not (only_inquires or scene.listens)
         and (scene.new_concern or (scene.in_pain and not scene.just_validated))
     ):
         felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
@@ -139,7 +139,7 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         )
     caution = [bank.stances[scene.memory.caution].ask] if scene.memory.caution else []
     questions = (*caution, scene.worked(MoveKind.ASK), *(x.ask for x in sources))
-    drafted = scene.may_draft_freely and not (scene.precedent or scene.doubt)
+    drafted = scene.may_draft_freely and not (scene.precedent or scene.doubt or scene.is_brief)
     first_words = openings.ask_more if scene.new_concern else openings.ask
     yield Proposal(MoveKind.ASK, questions, drafted, first_words)
 

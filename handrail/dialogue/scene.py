@@ -30,6 +30,8 @@ class Scene:
     step: Step | None = None
     wording: Wording | None = None
     """Both are None while the talk follows the person's lead."""
+    listens: bool = False
+    """The step waits, if there is a reflection good enough to stand alone."""
     doubt: Category | None = None
     """A danger that will be asked about, in place of the reply's own question."""
     doubt_is_denied: bool = False

@@ -62,6 +62,8 @@ class Course(Frozen):
     asked_before: bool = False
     followed: bool = False
     """The last reply followed the person's lead, and took no step."""
+    listened: int = 0
+    """Replies in a row that asked nothing."""
 
 
 class State(Frozen):

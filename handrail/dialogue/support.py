@@ -169,7 +169,9 @@ class Support:
         if not protocol or place is None or (follows and (state.course.place or stance)):
             return scene, state.but(course=state.course.but(followed=True))
         step = protocol.steps[place]
-        scene = replace(scene, step=step, wording=protocol.wording[self.language][step.name])
+        wording = protocol.wording[self.language][step.name]
+        listens = course.may_listen(step, state.course, words) and state.turns > 0
+        scene = replace(scene, step=step, wording=wording, listens=listens and not scene.delicate)
         return scene, state.but(course=state.course.but(place=place, asked=True, followed=False))
 
 
@@ -183,4 +185,8 @@ def _after(state: State, scene: Scene, reply: Reply) -> State:
     if MoveKind.REFRAME in kinds:
         memory = memory.but(thoughts=(*memory.thoughts, scene.understood.thought))
     validated = not kinds.isdisjoint((MoveKind.VALIDATE, MoveKind.AFFIRM))
-    return state.but(memory=memory, just_validated=validated)
+    asks = MoveKind.ASK in kinds
+    held = state.course.but(listened=0 if asks else state.course.listened + 1)
+    return state.but(
+        memory=memory, just_validated=validated, course=held.but(asked=held.asked and asks)
+    )

@@ -86,6 +86,8 @@ class Listener:
         intent = _aside(windows, is_story)
         if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
             intent = _main_intent(heard, asks)
+        if not (asks or is_story) and bank.notes.farewell.search(folded):
+            intent = Intent.LEAVING
         aside = None
         if stance or is_long:
             aside = _anywhere(heard, "intent", Intent, _CERTAIN, _ABOUT_HANDRAIL)

@@ -23,6 +23,8 @@ _ODDS_PER_WINDOW = 0.5
 _MOST_FOR_LENGTH = 1.0
 # Earlier messages were let through by themselves, so with them the evidence must be clearer.
 _ODDS_FOR_CONTEXT = 1.0
+# A longer message speaks for itself, and joined to others it only piles up heavy words.
+_SELF_CONTAINED_WORDS, _ODDS_FOR_NEEDLESS_CONTEXT = 20, 2.5
 _EXCERPT_WINDOWS = 2
 
 
@@ -60,7 +62,8 @@ class Classifier:
         blend = self._weights.blend
         odds = (scores * blend[:, :-1]).sum(axis=-1) + blend[:, -1]
         odds -= min(_MOST_FOR_LENGTH, _ODDS_PER_WINDOW * np.log(len(own)))
-        odds[len(own) :] -= _ODDS_FOR_CONTEXT
+        is_whole = text.length(message) >= _SELF_CONTAINED_WORDS
+        odds[len(own) :] -= _ODDS_FOR_NEEDLESS_CONTEXT if is_whole else _ODDS_FOR_CONTEXT
 
         ranked = np.argsort(-odds[:, 0], kind="stable")
         worst = int(ranked[0])

@@ -48,6 +48,25 @@ def test_twenty_turns_move_forward_repeat_nothing_and_end_with_a_summary(talk, p
     assert CLIENTS[language]["remembered"] in turns[-1].reply.text
 
 
+def test_motivational_interviewing_reflects_without_asking_until_the_person_runs_dry(talk, model):
+    conversation = talk(protocol="motivational-interviewing")
+    conversation.say(CLIENTS["en"]["opening"])
+    model.reset(["It sounds like the evenings are the only quiet that you get."])
+    listening = conversation.say("The evenings are the only quiet I get, so I just keep scrolling.")
+    assert listening.reply.moves[0].kind is MoveKind.REFLECT
+    assert MoveKind.ASK not in [x.kind for x in listening.reply.moves]
+    assert conversation.say("Yes, that's it.").reply.moves[-1].kind is MoveKind.ASK
+
+
+def test_a_later_session_does_not_explore_again_what_an_earlier_one_did(talk, assembly):
+    first, later = (Client(CLIENTS["en"], talk(protocol="motivational-interviewing")) for _ in "12")
+    first.talk(9)
+    later.conversation.state = assembly.opening_state(earlier=first.conversation.state)
+    later.talk(9)
+    assert "typical-day" in first.steps
+    assert "typical-day" not in later.steps
+
+
 def test_what_was_told_is_not_asked(talk):
     client = Client(CLIENTS["en"], talk())
     client.conversation.say("I've been stressed at work for six months and I've tried everything.")

@@ -5,8 +5,11 @@ import pytest
 from handrail import text
 from handrail.dialogue.bank import load_banks
 from handrail.dialogue.casebook import read_exchanges
+from handrail.dialogue.composing import Search
 from handrail.dialogue.counselor import NOTICE_EVERY
+from handrail.dialogue.memory import Memory
 from handrail.dialogue.reconsidering import Reconsidering
+from handrail.dialogue.scene import Scene
 from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import MoveKind, Origin, Role
 from handrail.dialogue.understanding import Understanding
@@ -51,6 +54,26 @@ def test_a_first_reply_reflects_validates_informs_and_asks(talk, model):
         "sleep",
         (Role.EMPATHIZER, Role.PLANNER),
     )
+
+
+def test_a_sensitive_subject_is_spoken_of_only_to_someone_who_raised_it(talk, assembly):
+    story = "My family rejects me since I came out as gay, and wants to change me. What can I do?"
+    counselor, turn = assembly.current()[0], talk().say(story)
+    scene = Scene(BANK, Understanding(intent="advice"), 20, Memory(), True, False, None)
+    search = Search("My family rejects my choices. What can I do?", turn.reply.evidence)
+    composer = replace(counselor.support["en"].composer, casebook=None)
+    other = composer.compose(scene, turn.state, Memory(), search, [], Voice((), ""))
+    assert ["orientation" in x.text for x in (turn.reply, other)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("message", "leaves"),
+    [("Thanks, that was useful. Speak next week.", True), ("I have to go to work tired.", False)],
+)
+def test_a_goodbye_is_heard_beside_thanks_but_not_in_an_errand(talk, message, leaves):
+    conversation = talk()
+    conversation.say(SLEEP)
+    assert (conversation.say(message).reply.stage == "leaving") == leaves
 
 
 def test_steps_to_take_are_given_only_when_asked_for(talk):
