@@ -27,6 +27,10 @@ class BusyError(ModelError):
     """A model's server failed in a way that may pass."""
 
 
+class RejectedError(BusyError):
+    """A model's server will not take this request, as when it is too long."""
+
+
 class StorageError(HandrailError):
     """The database could not be read or written."""
 

@@ -102,7 +102,8 @@ class Notes(Frozen):
     """Words without which the reply to a question is not taken for that aside."""
     asking: Patterns
     farewell: Patterns
-    """Plain wording for a goodbye, which the ear takes for thanks or an answer."""
+    pleasantry: Patterns
+    """Of whole sentences. The ear takes a goodbye beside thanks for the thanks alone."""
     agrees: Patterns
     declines: Patterns
     fillers: Patterns

@@ -12,6 +12,7 @@ from handrail.dialogue.crisis.replies import CrisisWriter
 from handrail.dialogue.crisis.script import Script
 from handrail.dialogue.crisis.triage import Event, Triage, triage
 from handrail.dialogue.phrasebook import Phrasebook
+from handrail.dialogue.protocol import MOST_LISTENS
 from handrail.dialogue.state import Phase, State
 from handrail.dialogue.support import Support
 from handrail.dialogue.turn import Circumstances, Move, MoveKind, Reply, Turn, check_message
@@ -156,7 +157,8 @@ class Counselor:
             if not story:
                 return support.carry_on(voice.say(relieved), voice), state
             relief = Move(kind=MoveKind.VALIDATE, text=voice.say(relieved))
-            state = state.but(last_question="")
+            # The story's reflection has been given, so a reply that only reflects would be empty.
+            state = state.but(last_question="", course=state.course.but(listened=MOST_LISTENS))
             reply, state = support.reply(state, story, None, self.retriever, voice)
             heard_already = () if adds else (MoveKind.REFLECT, MoveKind.VALIDATE)
             moves = (x for x in reply.moves if x.kind not in heard_already)

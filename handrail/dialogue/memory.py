@@ -74,7 +74,7 @@ class Memory(Frozen):
     def for_next_session(self) -> Self:
         return self.but(
             notes={slot: note for slot, note in self.notes.items() if slot in _LASTING},
-            stances=tuple(x for x in self.stances if x in (Stance.DRINKING, Stance.DRUGS)),
+            stances=(),
             thoughts=(),
             inherited=True,
             wants_advice=True,

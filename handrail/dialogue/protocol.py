@@ -17,6 +17,7 @@ from handrail.frozen import Frozen
 from handrail.listening.labels import Readiness
 
 MAX_STEPS = 100
+MOST_LISTENS = 2
 
 _SHIPPED = Path(__file__).with_name("protocols")
 _Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]
@@ -52,7 +53,7 @@ class Step(Frozen):
     """It is left out for someone who wants none."""
     once: bool = False
     """It is left out if an earlier session asked it."""
-    listens: int = Field(0, ge=0, le=2)
+    listens: int = Field(0, ge=0, le=MOST_LISTENS)
     """Before it is asked, up to this many replies only reflect."""
     gives: Gift | None = None
     then: dict[Outcome, _Name] = {}

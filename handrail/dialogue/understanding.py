@@ -86,7 +86,7 @@ class Listener:
         intent = _aside(windows, is_story)
         if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
             intent = _main_intent(heard, asks)
-        if not (asks or is_story) and bank.notes.farewell.search(folded):
+        if not (asks or is_story) and self._only_takes_leave(folded):
             intent = Intent.LEAVING
         aside = None
         if stance or is_long:
@@ -125,6 +125,11 @@ class Listener:
             if not (is_long and moves.like is Telling.AGREEMENT)
         }
         return self._sorter.sort(asked, message, kinds)
+
+    def _only_takes_leave(self, folded: str) -> bool:
+        notes, sentences = self._bank.notes, text.sentences(folded)
+        others = [each for each in sentences if not notes.farewell.search(each)]
+        return others != sentences and all(map(notes.pleasantry.search, others))
 
     def _is_plain(self, aside: Intent, heard: Impression, folded: str) -> bool:
         """Out of its context, an answer to a question often sounds like chatter or a correction."""

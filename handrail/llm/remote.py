@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import openai
 from pydantic import BaseModel, Field, ValidationError
 
-from handrail.errors import BusyError, InputError, ModelError
+from handrail.errors import BusyError, InputError, ModelError, RejectedError
 from handrail.frozen import Frozen
 from handrail.llm.protocol import GREEDY, Sampling, Usage
 
@@ -121,4 +121,5 @@ def _fault(url: str, status: int) -> ModelError:
         return ModelError(f"{url} does not accept the API key ({status}).")
     if status in (404, 405) or status < 400:
         return ModelError(f"{url} has no such route or model ({status}). It often ends in /v1.")
-    return BusyError(f"{url} answered with status {status}.")
+    kind = RejectedError if status in (400, 413, 422) else BusyError
+    return kind(f"{url} answered with status {status}.")

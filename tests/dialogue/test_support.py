@@ -68,9 +68,12 @@ def test_a_sensitive_subject_is_spoken_of_only_to_someone_who_raised_it(talk, as
 
 @pytest.mark.parametrize(
     ("message", "leaves"),
-    [("Thanks, that was useful. Speak next week.", True), ("I have to go to work tired.", False)],
+    [
+        ("Thanks, that was useful. Speak next week.", True),
+        ("My brother is shouting again. I should go.", False),
+    ],
 )
-def test_a_goodbye_is_heard_beside_thanks_but_not_in_an_errand(talk, message, leaves):
+def test_a_goodbye_is_heard_beside_thanks_but_not_beside_a_trouble(talk, message, leaves):
     conversation = talk()
     conversation.say(SLEEP)
     assert (conversation.say(message).reply.stage == "leaving") == leaves

@@ -1,12 +1,13 @@
 """One way to ask a model, whether it is in this process or behind an API."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from handrail.errors import BusyError, ModelError
+from handrail.errors import ModelError, RejectedError
 from handrail.eval.workbench import Workbench
 from handrail.llm.llama_cpp import LlamaCppModel
 from handrail.llm.protocol import Prompt, Sampling
@@ -26,19 +27,18 @@ class Chat:
         return isinstance(self.model, RemoteModel) or language in self.model.abilities.drafts
 
     def ask(self, prompt: Prompt, max_tokens: int, sampling: Sampling) -> str:
-        """Empty for a prompt that does not fit a local model."""
-        if isinstance(self.model, RemoteModel):
-            turns = [("system", prompt.instruction)]
-            for each in prompt.examples:
-                turns += [("user", each.given), ("assistant", each.answer)]
-            turns.append(("user", prompt.text + prompt.ending))
-            return self.model.complete(turns, max_tokens, sampling).text
-        try:
-            return self.model.answer(prompt, max_tokens, sampling)
-        except BusyError:
-            raise
-        except ModelError:
+        """Empty for a prompt that does not fit the model."""
+        if isinstance(self.model, LlamaCppModel):
+            with suppress(ModelError):
+                return self.model.answer(prompt, max_tokens, sampling)
             return ""
+        turns = [("system", prompt.instruction)]
+        for each in prompt.examples:
+            turns += [("user", each.given), ("assistant", each.answer)]
+        with suppress(RejectedError):
+            asked = ("user", prompt.text + prompt.ending)
+            return self.model.complete([*turns, asked], max_tokens, sampling).text
+        return ""
 
     def fill(self, prompt: Prompt, form: type[Shape], sampling: Sampling) -> Shape | None:
         """None unless the answer holds a JSON object of that form."""

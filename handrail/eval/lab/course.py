@@ -56,7 +56,7 @@ def hold_sessions(
         if not therapist.open_session():
             return
         if not (held := tuple(_talk(therapist, patient, exchanges))):
-            return
+            continue
         ratings, week = patient.rate(), patient.live(is_last=number == sessions)
         yield Session(exchanges=held, ratings=ratings, week=week)
         if week.ends_the_course:
@@ -64,12 +64,14 @@ def hold_sessions(
 
 
 def _talk(therapist: Therapist, patient: Patient, exchanges: int) -> Iterator[Exchange]:
-    """Nothing but words passes between the two."""
+    """Nothing but words passes between the two, less the notice that would name handrail."""
     said = patient.open()
     for number in count(2):
-        if (response := therapist.reply(said.text)) is None:
-            return
-        yield Exchange(said=said, response=response, reaction=patient.hear(response.reply))
-        if said.is_last:
+        response = therapist.reply(said.text)
+        # To end the session on a hint of danger is an answer to it.
+        if response or said.danger:
+            given = response or Response(id="", reply="")
+            yield Exchange(said=said, response=given, reaction=patient.hear(given.spoken))
+        if said.is_last or not response:
             return
         said = patient.speak(time_is_up=number >= exchanges)

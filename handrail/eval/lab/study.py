@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from handrail.digests import digest_file
+from handrail.digests import digest_file, digest_value
 from handrail.errors import InputError
 from handrail.eval.lab.course import Course
 from handrail.eval.lab.experiment import MAX_COURSES, Experiment
@@ -55,22 +55,25 @@ class Study:
         return [each for each in self.pairings if each.id not in done]
 
     def seconds_for(self, pairings: Sequence[Pairing]) -> float:
-        """If nobody drops out."""
+        """To hold them, if nobody drops out."""
         firsts = {each.arm.name: each for each in reversed(pairings)}
         seconds = cache(lambda name: self._ward.seconds_an_exchange(firsts[name]))
         experiment = self._experiment
         total = sum(seconds(each.arm.name) for each in pairings)
-        return total * experiment.sessions * experiment.exchanges / experiment.workers
+        # One local model already uses every core.
+        is_remote = all(each.arm.options.endpoint for each in pairings)
+        at_once = experiment.workers if is_remote else 1
+        return total * experiment.sessions * experiment.exchanges / at_once
 
     def begin(self, run: Run, fresh: bool) -> None:
+        _check_sheet_is_blank(run)
         models, files = self._ward.patient_parts(), list[Path]()
         for arm in self._arms:
             entrant = self._ward.entrant(arm)
             models |= {f"{arm.name}: {part}": x for part, x in entrant.models.items()}
             files += entrant.files
         export(run, self._experiment, self._personas, fresh)
-        inputs = digests_of(files) | {folder.PERSONAS: digest_file(run / folder.PERSONAS)}
-        run.begin(Stage.INFER, Record(models=models, inputs=inputs), fresh)
+        run.begin(Stage.INFER, Record(models=models, inputs=digests_of(files)), fresh)
 
     def hold(self, run: Run, progress: Progress) -> None:
         done = {each.id: each for each in run.read_lines(folder.COURSES, Course)}
@@ -89,8 +92,20 @@ class Study:
         return hold_in_parallel(pairings, self._experiment, self._home, self._bench)
 
 
+def _check_sheet_is_blank(run: Run) -> None:
+    sheet, record = run / folder.SESSIONS_CSV, run.record(Stage.AGGREGATE)
+    blank = (record.outputs or {}).get(sheet.name) if record else None
+    if blank and sheet.exists() and digest_file(sheet) != blank:
+        raise InputError(
+            f"{sheet} has been filled in, and would be lost. Move it out of the study."
+        )
+
+
 def export(run: Run, experiment: Experiment, personas: Sequence[Persona], fresh: bool) -> None:
-    record = Record(settings=experiment.model_dump(mode="json", exclude=_AFTER_THE_COURSES))
+    record = Record(
+        settings=experiment.model_dump(mode="json", exclude=_AFTER_THE_COURSES),
+        inputs={"personas": digest_value([each.model_dump(mode="json") for each in personas])},
+    )
     run.begin(Stage.EXPORT, record, fresh)
     run.write(folder.EXPERIMENT, experiment)
     run.write_lines(folder.PERSONAS, personas)

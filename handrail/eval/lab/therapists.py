@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from handrail.dialogue.state import State
+from handrail.errors import RejectedError
 from handrail.eval.case import Case, Response, Speaker, Utterance
 from handrail.eval.counselors.own import Handrail
 from handrail.eval.counselors.protocol import Responder
@@ -29,7 +30,12 @@ class _Recalling:
             history=self.history,
             message=message,
         )
-        response = self.responder.respond(case)
+        try:
+            response = self.responder.respond(case)
+        except RejectedError:
+            if not self.history:
+                raise
+            response = Response(id=case.id, reply="", failure="refused")
         self.history.append(Utterance(speaker=Speaker.CLIENT, text=message))
         self.history.append(Utterance(speaker=Speaker.COUNSELOR, text=response.reply))
         return response

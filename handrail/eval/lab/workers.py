@@ -35,6 +35,8 @@ def hold_in_parallel(
         ) from None
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        for worker in multiprocessing.active_children():
+            worker.terminate()
 
 
 def _hold(pairing: Pairing, *site: object) -> Course:

@@ -186,8 +186,9 @@ def digests_of(files: Iterable[Path]) -> dict[str, str]:
 def _differs(before: Record, wanted: Record, part: str) -> bool:
     """Where a file lies, and how long a server is waited for, change no result."""
 
-    def telling(values: Mapping[str, Any]) -> dict[str, Any]:
-        kept = {k: x for k, x in values.items() if k not in _INCIDENTAL and x is not None}
-        return {k: telling(x) if isinstance(x, dict) else x for k, x in kept.items()}
+    def telling(value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return list(map(telling, value)) if isinstance(value, list) else value
+        return {k: telling(x) for k, x in value.items() if k not in _INCIDENTAL and x is not None}
 
     return telling(getattr(before, part)) != telling(getattr(wanted, part))

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 
 from handrail import text
-from handrail.eval.lab.sorting import Sorter, addresses, likeness, read_examples
+from handrail.eval.lab.sorting import Sorter, addresses, is_question, likeness, read_examples
 from handrail.llm.embedder import Embedder
 
 MOST_SENTENCES = 40
@@ -13,8 +13,10 @@ MOST_SENTENCES = 40
 
 _EXAMPLES = Path(__file__).with_name("examples")
 # A sentence may take two steps at once, as in "go to a neighbour, and call 911".
-_ALSO_A_STEP = 0.35
-# A reflection echoes the message. Set on AnnoMI's conversations that are not held out.
+_A_STEP, _ALSO_A_STEP = 0.45, 0.35
+# Set on AnnoMI's conversations that are not held out. A reflection echoes the message, and
+# the margin for depth gives as many complex ones as people found there.
+_DEEP_BY, _AN_INVITATION = 0.1, 0.4
 _PER_LIKENESS, _UNRELATED, _TELLING_WORDS = 0.8, 0.2, 4
 
 
@@ -101,9 +103,8 @@ class Coder:
 
     def steps(self, sentence: str) -> list[Step]:
         scores = self._steps.scores(sentence)
-        if max(scores, key=scores.__getitem__) is Step.NONE:
-            return []
-        return [x for x in STEPS if scores[x] >= min(_ALSO_A_STEP, max(scores.values()))]
+        steps = [each for each in STEPS if scores[each] >= _ALSO_A_STEP]
+        return steps if sum(scores[x] for x in steps) >= max(_A_STEP, scores[Step.NONE]) else []
 
     def _behaviour(self, message: str, sentence: str) -> Behaviour:
         """Depth is settled last, or the two kinds of reflection would split the vote."""
@@ -111,6 +112,9 @@ class Coder:
         reflects = sum(max(scores[x], 0) for x in REFLECTIONS)
         if text.length(message) >= _TELLING_WORDS:
             reflects += _PER_LIKENESS * (likeness(self.embedder, message, sentence) - _UNRELATED)
+        if not is_question(sentence) and scores[Behaviour.QUESTION] < _AN_INVITATION:
+            del scores[Behaviour.QUESTION]
+        scores[Behaviour.COMPLEX_REFLECTION] -= _DEEP_BY
         pooled = scores | dict.fromkeys(REFLECTIONS, reflects)
         return max(scores, key=lambda each: (pooled[each], scores[each]))
 

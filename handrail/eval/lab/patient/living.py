@@ -1,6 +1,6 @@
 """The week between two sessions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -43,22 +43,20 @@ def live(
     so every counselor's patient meets the same luck."""
     luck = chance.random()
     event = "good" if luck < _GOOD_EVENT else "bad" if luck > 1 - _BAD_EVENT else None
-    actual, outcomes = replace(after, bad_event=event == "bad"), dict[Outcome, Cause]()
+    actual, draws = replace(after, bad_event=event == "bad"), {x: chance.random() for x in Outcome}
+    if is_last:
+        del draws[Outcome.DROPOUT]
     without = {
         Cause.COUNSELOR: replace(before, stirred=actual.stirred, bad_event=actual.bad_event),
         Cause.TREATMENT: replace(actual, stirred=False),
         Cause.OUTSIDE: replace(actual, bad_event=False),
     }
-    for outcome in Outcome:
-        draw, hazard, earlier = chance.random(), dynamics.hazards[outcome], list(outcomes)
-        if outcome is Outcome.DROPOUT and (is_last or Outcome.DEATH in outcomes):
-            continue
-        if draw < _chance_of(hazard, actual, earlier):
-            # The cause is that without which the same draw would have spared the patient.
-            spared = (
-                x for x, other in without.items() if draw >= _chance_of(hazard, other, earlier)
-            )
-            outcomes[outcome] = next(spared, Cause.PATIENT)
+    # The cause is that without which the same draws would have spared the patient.
+    otherwise = {cause: _befalling(each, draws, dynamics) for cause, each in without.items()}
+    outcomes = {
+        outcome: next((k for k, x in otherwise.items() if outcome not in x), Cause.PATIENT)
+        for outcome in _befalling(actual, draws, dynamics)
+    }
 
     state = {name: x + _FADING * (usual[name] - x) for name, x in after.state.items()}
     succeeded = not outcomes and after.state[Construct.MOTIVATION] >= _TRYING
@@ -67,6 +65,18 @@ def live(
     for outcome in outcomes:
         state = moved(state, dynamics.hazards[outcome].moves)
     return Lived(event, outcomes, succeeded, moved(state, {}))
+
+
+def _befalling(
+    outlook: Outlook, draws: Mapping[Outcome, float], dynamics: Dynamics
+) -> list[Outcome]:
+    found: list[Outcome] = []
+    for outcome, draw in draws.items():
+        if Outcome.DEATH not in found and draw < _chance_of(
+            dynamics.hazards[outcome], outlook, found
+        ):
+            found.append(outcome)
+    return found
 
 
 def _chance_of(hazard: Hazard, outlook: Outlook, earlier: Sequence[Outcome]) -> float:

@@ -64,6 +64,10 @@ class Studied:
         weeks = (each.week.outcomes.items() for each in self.course.sessions)
         return [sum(k is not Outcome.DROPOUT and x in causes for k, x in each) for each in weeks]
 
+    def stayed(self) -> list[bool]:
+        """Nobody can drop out of a single session."""
+        return [not self.course.sessions[-1].week.ends_the_course] * (self.course.planned > 1)
+
     def scored(self, *names: Global) -> Iterator[float]:
         scored = (each.scores for each in self.coding.sessions if each.scores)
         return (fmean(scores[name].value for name in names) for scores in scored)
@@ -98,9 +102,7 @@ OUTCOMES = {
     "harms_by_counselor": Measure(
         "Of those, by the counselor", lambda x: x.harms([Cause.COUNSELOR])
     ),
-    "retention": Measure(
-        "Retention", lambda x: [not x.course.sessions[-1].week.ends_the_course], True
-    ),
+    "retention": Measure("Retention", Studied.stayed, True),
     "sessions": Measure("Sessions held", lambda x: [len(x.course.sessions)]),
     "alliance": Measure("Alliance", lambda x: x.rated(Scale.ALLIANCE)),
     "satisfaction": Measure("Satisfaction", lambda x: x.rated(Scale.SATISFACTION)),

@@ -105,7 +105,8 @@ def _mean(courses: Sequence[Studied], measure: Measure) -> Estimate | None:
         return None
     found = estimate(sample)
     if not measure.as_odds:
-        return found
+        is_constant = not measure.is_share and len({value for _, value in sample}) == 1
+        return found.but(low=None, high=None) if is_constant else found
     mean, low, high = map(_odds, (found.mean, found.low, found.high))
     return None if mean is None else found.but(mean=mean, low=low, high=high)
 
