@@ -52,11 +52,11 @@ def contrast(conversations, measure):
     return found
 
 
-def main(embedder=None):
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("annomi", type=Path)
     conversations = annomi.read_conversations(parser.parse_args().annomi)
-    embedder = embedder or load_embedder()
+    embedder = load_embedder()
     shipped, unseen = Coder("en", embedder), [x for x in conversations if x.held_out]
     taught = Coder("en", embedder, annomi.lessons(conversations, shipped))
     print("coder as shipped:", annomi.agreement(unseen, shipped).model_dump_json())

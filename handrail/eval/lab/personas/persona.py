@@ -4,8 +4,9 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
+from handrail import text
 from handrail.content import load_file
 from handrail.eval.lab.patient.state import Construct, Danger, Leaning, State, Topic
 from handrail.frozen import Frozen
@@ -67,6 +68,11 @@ class Persona(Frozen):
     risk: Risk | None = None
     state: State = Field(min_length=len(Construct))
     says: dict[Topic, Annotated[tuple[Line, ...], Field(max_length=100)]] = {}
+
+    @field_validator("problem", "language", "stage", "style", "verbosity", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: object) -> object:
+        return text.fold(given).strip(". ") if isinstance(given, str) else given
 
     @property
     def leaning(self) -> Leaning:
