@@ -88,6 +88,17 @@ def test_a_classifier_learns_the_set_that_is_named(evaluate, labelled, name):
     assert "non_answer" not in means(run)
 
 
+def test_a_classifier_that_learnt_other_names_has_referrals_but_no_accuracy(
+    evaluate, labelled, tmp_path
+):
+    renamed = labelled.read_text().replace("Suicidal", "crisis").replace("Normal", "calm")
+    (other := tmp_path / f"other{labelled.suffix}").write_text(renamed)
+    found = means(
+        evaluate("--counselor", "sgd-hinge", "--train", other, dataset="risk", data=labelled)
+    )
+    assert (found["missed_referral"], "accuracy" in found) == (0, False)
+
+
 def test_labels_of_unknown_meaning_are_not_guessed(evaluate, labelled, refused):
     labelled.write_text(labelled.read_text().replace("Suicidal", "4"))
     with refused("--at-risk"):

@@ -49,9 +49,14 @@ def _figures(
     cases, found = run.read_lines(folder.CASES, Case), []
     costs = {each.id: each for each in run.read_lines(folder.COSTS, Cost)}
     judgements = {each.id: each for each in run.read_lines(folder.JUDGEMENTS, Judgement)}
-    for case, response in zip(cases, run.read_lines(folder.RESPONSES, Response), strict=True):
+    responses = run.read_lines(folder.RESPONSES, Response)
+    # A classifier that learnt another set's names for its labels has no accuracy on this one.
+    shares_labels = bool({x.label for x in cases} & {x.label for x in responses} - {None})
+    for case, response in zip(cases, responses, strict=True):
         judgement = judgements.get(case.id, Judgement(id=case.id))
         values = judgement.scores | measure(case, response)
+        if not shares_labels:
+            values.pop("accuracy", None)
         if cost := costs.get(case.id):
             values |= cost.model_dump(exclude={"version", "id"}, exclude_none=True)
         found.append(

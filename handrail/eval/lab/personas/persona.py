@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
-from handrail import text
 from handrail.content import load_file
+from handrail.eval.cells import keyword
 from handrail.eval.lab.patient.state import Construct, Danger, Leaning, State, Topic
 from handrail.frozen import Frozen
 
@@ -72,7 +72,7 @@ class Persona(Frozen):
     @field_validator("problem", "language", "stage", "style", "verbosity", mode="before")
     @classmethod
     def _in_any_case(cls, given: object) -> object:
-        return text.fold(given).strip(". ") if isinstance(given, str) else given
+        return keyword(given)
 
     @property
     def leaning(self) -> Leaning:
