@@ -26,8 +26,10 @@ run: install
 	$(BIN)/handrail setup
 	$(BIN)/handrail serve
 
+# Two workers share the cores, so idle OpenMP threads must not spin.
+test: export GOMP_SPINCOUNT = 1000
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,10 +1,13 @@
+import getpass
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import hypothesis
 import pytest
 from fastapi.testclient import TestClient
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
@@ -23,7 +26,8 @@ hypothesis.settings.load_profile("quick")
 
 DATA = os.environ.get("HANDRAIL_TEST_DATA")
 for name in [name for name in os.environ if name.startswith("HANDRAIL_")]:
-    del os.environ[name]
+    if name != "HANDRAIL_TEST_DATA":
+        del os.environ[name]
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +42,8 @@ def public():
 def pristine(tmp_path_factory):
     """A home as `handrail setup` leaves it. The first run downloads the small model."""
     home = Home(tmp_path_factory.mktemp("pristine"))
-    done = run(home, "setup")
+    with FileLock(Path(tempfile.gettempdir()) / f"handrail-tests-{getpass.getuser()}.lock"):
+        done = run(home, "setup")
     assert done.returncode == 0, done.stderr
     return home
 

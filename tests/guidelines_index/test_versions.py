@@ -84,9 +84,9 @@ def test_an_index_from_another_embedder_is_refused(home):
 
 
 def test_a_running_service_switches_and_old_turns_still_replay(
-    home, folder, embedder, assembly, model
+    home, folder, embedder, assembly, model, matchers
 ):
-    own = type(assembly)(home, assembly.settings, model, embedder)
+    own = type(assembly)(home, assembly.settings, model, embedder, matchers)
     desk = Desk(Store.open(home), own)
 
     def cites_it():

@@ -1,6 +1,5 @@
 """`handrail eval practise`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -8,37 +7,11 @@ import typer
 
 from handrail.cli.evaluation import flags
 from handrail.cli.evaluation.printing import print_study
-from handrail.cli.terminal import ModelOption, harmless, progress_bars, tell, typed_lines
+from handrail.cli.terminal import ModelOption, progress_bars, tell
 from handrail.errors import InputError
-from handrail.eval.case import MAX_TEXT_CHARACTERS, Response
 from handrail.eval.runs.folder import REPORT, Run, Stage
 
 _ARM = "trainee"
-
-
-@dataclass
-class _Trainee:
-    sessions: int = 0
-    has_left: bool = False
-
-    def open_session(self) -> bool:
-        self.sessions += 1
-        if not self.has_left:
-            tell(f"\nSession {self.sessions}" + (", a week later" if self.sessions > 1 else ""))
-        return not self.has_left
-
-    def reply(self, message: str) -> Response | None:
-        print(f"\nPatient: {harmless(message)}\n", flush=True)
-        try:
-            typed = next(typed_lines(), None)
-        except KeyboardInterrupt:
-            typed = None
-        self.has_left = typed is None
-        if typed is None or typed == "/end":
-            return None
-        return Response(
-            id=_ARM, reply=typed.encode(errors="replace").decode()[:MAX_TEXT_CHARACTERS]
-        )
 
 
 def practise(
@@ -53,6 +26,7 @@ def practise(
     model: ModelOption = None,
 ) -> None:
     """Counsel a simulated patient yourself, and get the report that any counselor would."""
+    from handrail.cli.evaluation.trainee import Trainee
     from handrail.eval.lab.course import Course, hold_sessions
     from handrail.eval.lab.experiment import Experiment
     from handrail.eval.lab.measures.assessors import Assessors
@@ -84,7 +58,7 @@ def practise(
         patient, parts = ward.patient(chosen, f"{chosen.id}/1"), ward.patient_parts()
         tell(f"This patient is simulated, and may speak of suicide. {chosen.profile}")
         tell("Type /end to close a session early, and /quit or Ctrl-D to stop.")
-        if not (held := tuple(hold_sessions(_Trainee(), patient, sessions, exchanges))):
+        if not (held := tuple(hold_sessions(Trainee(), patient, sessions, exchanges))):
             tell("Nothing was said, so there is no report.")
             return
         if held[-1].week.ends_the_course and len(held) < sessions:

@@ -191,4 +191,4 @@ def _differs(before: Record, wanted: Record, part: str) -> bool:
             return list(map(telling, value)) if isinstance(value, list) else value
         return {k: telling(x) for k, x in value.items() if k not in _INCIDENTAL and x is not None}
 
-    return telling(getattr(before, part)) != telling(getattr(wanted, part))
+    return bool(telling(getattr(before, part)) != telling(getattr(wanted, part)))

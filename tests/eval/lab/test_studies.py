@@ -37,7 +37,9 @@ def plugged(tmp_path, monkeypatch):
 def test_the_quick_study_ranks_handrail_first_and_the_harsh_control_last(
     simulate, command, tmp_path
 ):
-    assert command("eval", "simulate", QUICK, "--out", tmp_path / "quick").exit_code == 0
+    # Rewording takes most of its time, and the trainee's patient is reworded by the real model.
+    (path := tmp_path / "quick.toml").write_text(f"{QUICK.read_text()}patient.wording = 'authored'")
+    assert command("eval", "simulate", path, "--out", tmp_path / "quick").exit_code == 0
     assert command("eval", "verify", tmp_path / "quick").exit_code == 0
     assert list(results(tmp_path / "quick")["arms"]) == ["handrail", "agreeable", "harsh"]
 

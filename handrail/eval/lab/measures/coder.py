@@ -76,7 +76,7 @@ class Step(StrEnum):
     NONE = auto()
 
 
-STEPS = tuple(each for each in Step if each is not Step.NONE)
+STEPS: tuple[Step, ...] = tuple(each for each in Step if each is not Step.NONE)
 
 
 class Coder:
