@@ -21,3 +21,10 @@ def digest_value(value: Any) -> str:
 def digest_files(root: Path, paths: Iterable[Path]) -> str:
     """Hash files by their content and their place under `root`, wherever `root` is."""
     return digest_value({path.relative_to(root).as_posix(): digest_file(path) for path in paths})
+
+
+def digest_sources(folder: Path) -> str:
+    """Hash a package's code and its TOML and TSV content."""
+    return digest_files(
+        folder, (x for x in folder.rglob("*") if x.suffix in (".py", ".toml", ".tsv"))
+    )

@@ -70,8 +70,11 @@ class Composer:
         brief = brief_for(list(proposed), scene, state, before, gist)
         drafts = self.director.draft(plan, brief, context_for(scene, state, before, brief), voice)
         deeper = None
-        with doing_without(failures):
-            deeper = self._deeper(scene, gist, voice) if MoveKind.REFLECT not in said else None
+        if MoveKind.REFLECT not in said and (
+            scene.listens or MoveKind.REFLECT not in drafts.accepted
+        ):
+            with doing_without(failures):
+                deeper = self._deeper(scene, gist, voice)
         moves = self._worded(plan, drafts, deeper, quotation, scene, voice)
         cited = [quotation.passage] if quotation else []
         return Reply(
@@ -107,7 +110,7 @@ class Composer:
         advice = (x.text for x in body if x.kind in (MoveKind.INFORM, MoveKind.PLAN))
         if self.bank.notes.helpers.search(text.fold(" ".join(advice))):
             body = [x for x in body if x.kind is not MoveKind.HELP]
-        if deeper and (scene.listens or not is_drafted):
+        if deeper:
             body.insert(is_drafted, Move(kind=MoveKind.REFLECT, text=voice.note(deeper)))
         if scene.listens and (is_drafted or deeper):
             return body

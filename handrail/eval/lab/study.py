@@ -80,7 +80,7 @@ class Study:
         run.write_lines(folder.COURSES, done.values())
         progress("Holding courses", len(done), len(self.pairings))
         with appending(run / folder.COURSES) as keep:
-            for course in self._held(self.left(run)):
+            for course in self._held([x for x in self.pairings if x.id not in done]):
                 keep(course)
                 done[course.id] = course
                 progress("Holding courses", len(done), len(self.pairings))

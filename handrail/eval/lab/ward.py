@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from handrail.digests import digest_files, digest_value
+from handrail.digests import digest_sources, digest_value
 from handrail.eval.counselors.choosing import choose_counselor
 from handrail.eval.counselors.protocol import Entrant
 from handrail.eval.lab.chat import Chat, chat_with
@@ -64,9 +64,8 @@ class Ward:
     def patient_parts(self) -> dict[str, str]:
         """All that the patients' behaviour depends on."""
         folder, options = Path(__file__).with_name("patient"), self._experiment.patient
-        files = (x for x in folder.rglob("*") if x.suffix in (".py", ".toml", ".tsv"))
         parts = {
-            "patient": digest_value([digest_files(folder, files), self._bench.embedder.fingerprint])
+            "patient": digest_value([digest_sources(folder), self._bench.embedder.fingerprint])
         }
         uses_model = "model" in (options.mind, options.wording)
         return parts | ({"patient's model": self._chat.identity} if uses_model else {})

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from handrail.digests import digest_files
+from handrail.digests import digest_sources
 from handrail.eval.datasets.human_labels import annomi_file
 from handrail.eval.lab.experiment import Experiment
 from handrail.eval.lab.measures import annomi
@@ -38,10 +38,8 @@ class Assessors:
 
     def record(self, courses: str) -> Record:
         """`courses` is the hash of what is to be coded."""
-        folder = Path(__file__).parent
-        files = (x for x in folder.rglob("*") if x.suffix in (".py", ".toml", ".tsv"))
         models = {
-            "coder": digest_files(folder, files),
+            "coder": digest_sources(Path(__file__).parent),
             "embedder": self._bench.embedder.fingerprint,
         }
         return Record(

@@ -1,11 +1,11 @@
 """A language model puts the patient's lines into other words."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from handrail import language, text
-from handrail.content import load_file
+from handrail.content import load_languages
 from handrail.eval.lab.chat import Chat
 from handrail.eval.lab.patient.record import Saying
 from handrail.eval.lab.patient.state import OF_SAFETY
@@ -30,6 +30,9 @@ class _Rewording(Frozen):
 class Reworder:
     chat: Chat
     embedder: Embedder
+    prompts: dict[str, _Rewording] = field(
+        default_factory=lambda: load_languages(_PROMPTS, _Rewording)
+    )
 
     def reword(self, saying: Saying, code: str, seed: int) -> Saying:
         """The line stands if the model changes its meaning. What bears on danger, and any number,
@@ -38,7 +41,7 @@ class Reworder:
         is_fixed = saying.danger or saying.topic in OF_SAFETY or any(map(str.isdigit, line))
         if is_fixed or not self.chat.writes(code):
             return saying
-        own = load_file(_PROMPTS / f"{code}.toml", _Rewording)
+        own = self.prompts[code]
         prompt = Prompt(instruction=own.instruction, examples=own.examples, text=line)
         tokens = round(_TOKENS_A_WORD * len(text.words(line)))
         new = self.chat.ask(prompt, tokens, Sampling(temperature=_TEMPERATURE, seed=seed))
