@@ -19,7 +19,7 @@ ifeq ($(shell uname -s),Linux)
 		$(BIN)/pip install --quiet uv && \
 		$(BIN)/uv pip install --python $(BIN)/python --torch-backend cpu "torch==$(TORCH)"; }
 endif
-	$(BIN)/pip install --editable ".[service,dev]"
+	$(BIN)/pip install --editable ".[service,postgres,cluster,dev]"
 	touch $@
 
 run: install

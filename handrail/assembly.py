@@ -52,10 +52,7 @@ _log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent
 _NO_SAY_IN_REPLIES = {"audit", "cli", "eval", "service", "storage"}
-_LIBRARIES = (
-    "faiss-cpu numpy opencc py3langid rjieba scikit-learn scipy sentence-transformers "
-    "snowballstemmer tokenizers transformers"
-)
+_LIBRARIES = "faiss-cpu numpy opencc py3langid rjieba scikit-learn scipy snowballstemmer tokenizers"
 
 
 class Provenance(Frozen):
@@ -183,9 +180,11 @@ class Assembly:
 
     def warm_up(self) -> None:
         """Read the fixed prompts now, so that the first person need not wait for them."""
+        composer = self._support[self.settings.language].composer
         if self._second_look:
             self._second_look.prepare(self.settings.language)
-        if drafter := self._support[self.settings.language].composer.director.drafter:
+        composer.guide.prepare()
+        if drafter := composer.director.drafter:
             drafter.prepare()
 
     def _at(self, version: str) -> tuple[Counselor, Provenance]:

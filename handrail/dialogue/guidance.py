@@ -54,6 +54,10 @@ class Guide:
     model: LanguageModel | None
     """None where the model's choices cannot be trusted."""
 
+    def prepare(self) -> None:
+        if self.model:
+            self.model.prepare(self.prompt.about("", ""))
+
     def quotations(
         self, candidates: Sequence[Evidence], sentences: int, voice: Voice
     ) -> list[Quotation]:

@@ -14,7 +14,8 @@ from handrail.listening.examples import NONE, Example
 from handrail.listening.wording import Wording
 from handrail.llm.arrays import open_arrays, pack_arrays
 from handrail.llm.embedder import Embedder
-from handrail.llm.tuning import UNLABELLED, Adapter, Floats, Lesson, TunedEncoder, tune
+from handrail.llm.network import Floats
+from handrail.llm.tuning import UNLABELLED, Adapter, Lesson, TunedEncoder, tune
 from handrail.progress import Progress
 
 SHIPPED = Path(__file__).with_name("weights.npz")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from handrail import text
-from handrail.llm.tuning import Floats
+from handrail.llm.network import Floats
 
 _BUCKETS = 2**18
 _SMOOTHING = 0.004
@@ -34,10 +35,13 @@ class Wording:
 
     def logits(self, texts: Sequence[str]) -> Floats:
         terms = normalize(_terms(texts).multiply(self.idf)).tocsr()
-        totals = np.asarray(self.counts.sum(axis=0)) + _SMOOTHING * _BUCKETS
         used = np.unique(terms.indices)
         seen = terms[:, used] @ (self.counts[used] / _SMOOTHING).log1p()
-        return np.asarray(seen - terms.sum(axis=1) @ np.log(totals), dtype=np.float32)
+        return np.asarray(seen - terms.sum(axis=1) @ self._log_totals, dtype=np.float32)
+
+    @cached_property
+    def _log_totals(self) -> Floats:
+        return np.asarray(np.log(np.asarray(self.counts.sum(axis=0)) + _SMOOTHING * _BUCKETS))
 
     def packed(self) -> dict[str, Any]:
         found = self.counts.tocoo()

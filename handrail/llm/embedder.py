@@ -1,12 +1,11 @@
 """The sentence embedder, which routing, understanding and retrieval share."""
 
-import copy
 import io
-import threading
+import json
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from handrail import text
 from handrail.digests import digest_value
 from handrail.files import write_atomically
 from handrail.home import cache_folder
+from handrail.llm.network import Network
 from handrail.llm.presets import MATCHERS
 from handrail.llm.shelf import Pinned, Shelf
 from handrail.progress import Progress, unreported
@@ -27,40 +27,33 @@ Vectors: TypeAlias = NDArray[np.float32]
 WINDOW_TOKENS = 126
 """The model silently drops whatever comes after 128 tokens, two of which are its own."""
 
-# Fixed, because the number of threads can change the last bits of a sum.
-_THREADS = 2
-_BATCH = 16
 _KEPT_TOGETHER = 128
 
 
 class Embedder:
     def __init__(self, folder: Pinned, cache: Path, progress: Progress = unreported) -> None:
-        # These take seconds to import, and commands that fail early should not wait for them.
-        import torch
-        from sentence_transformers import SentenceTransformer
-        from transformers.utils import logging
-
-        logging.disable_progress_bar()
-        torch.set_num_threads(_THREADS)
         # NumPy's idle threads spin, and take the cores from torch and llama.cpp.
         threadpool_limits(1, "blas")
-        self.fingerprint = folder.sha256
-        self.build = f"{torch.__version__} {torch.backends.cpu.get_cpu_capability()}"
-        self._model = SentenceTransformer(str(folder.path), device="cpu", local_files_only=True)
-        self._model.eval().requires_grad_(False)
+        self.folder, self.fingerprint = folder.path, folder.sha256
+        self._network = Network(folder.path)
+        self.build = self._network.build
         self._tokenizer = Tokenizer.from_file(str(folder.path / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self.unknown: int = self._model.tokenizer.unk_token_id
-        """The last of the special tokens."""
+        stated = json.loads((folder.path / "sentence_bert_config.json").read_bytes())
+        self._longest: int = stated["max_seq_length"] - 2
         self._progress = progress
         self._kept = cache / "vectors"
-        self.lock = threading.Lock()
-        self._recent = lru_cache(maxsize=256)(self._encode)
+        self._recent = lru_cache(maxsize=1024)(self._encode)
+
+    @property
+    def unknown(self) -> int:
+        """The last of the special tokens."""
+        return int(self._tokenizer.token_to_id("<unk>"))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """Each text must fit the window. The result depends on nothing but `texts`."""
-        return self._recent(tuple(texts))
+        """Each text must fit the window. Every stage of a turn that asks for it shares its row."""
+        return np.array([self._recent(each) for each in texts])
 
     def embed_content(self, texts: Sequence[str], name: str = "examples") -> Vectors:
         """As `embed`, but kept on disk in parts, so that interrupted work is not lost.
@@ -75,21 +68,20 @@ class Embedder:
                 with np.load(path) as kept:
                     parts.append(kept["vectors"])
             except Exception:  # noqa: BLE001  A missing or damaged file is made again.
-                parts.append(self._encode(tuple(part)))
+                parts.append(np.array([self._encode(each) for each in part]))
                 np.savez(packed := io.BytesIO(), vectors=parts[-1])
                 write_atomically(path, packed.getvalue())
                 if len(texts) > _KEPT_TOGETHER:
                     self._progress(f"Embedding {name}", start + len(part), len(texts))
         return np.vstack(parts)
 
-    def copy_network(self) -> Any:
-        """The network, to be changed. The table of word vectors, most of its size, is shared."""
-        network = self._model[0].auto_model
-        return copy.deepcopy(network, {id(network.embeddings): network.embeddings})
-
-    def tokenize(self, texts: Sequence[str | tuple[str, str]]) -> list[Encoding]:
-        """Input for the network. Whatever does not fit the window is cut off."""
-        return [self._tokenizer.post_process(*self._fitting(each)) for each in texts]
+    def tokenize(self, passage: str | tuple[str, str], longest: int = WINDOW_TOKENS) -> Encoding:
+        """Input for the network. Whatever does not fit is cut off."""
+        parts = [passage] if isinstance(passage, str) else passage
+        encoded = [self._tokenizer.encode(part, add_special_tokens=False) for part in parts]
+        for part in encoded:
+            part.truncate(longest)
+        return self._tokenizer.post_process(*encoded)
 
     def count_tokens(self, passage: str) -> int:
         return len(self._tokenizer.encode(passage, add_special_tokens=False))
@@ -97,21 +89,9 @@ class Embedder:
     def windows(self, passage: str, tokens: int = WINDOW_TOKENS) -> list[str]:
         return text.windows(passage, tokens, self.count_tokens) or [""]
 
-    def _fitting(self, passage: str | tuple[str, str]) -> list[Any]:
-        parts = [passage] if isinstance(passage, str) else passage
-        encoded = [self._tokenizer.encode(part, add_special_tokens=False) for part in parts]
-        for part in encoded:
-            part.truncate(WINDOW_TOKENS)
-        return encoded
-
-    def _encode(self, texts: tuple[str, ...]) -> Vectors:
-        with self.lock:
-            encoded = self._model.encode(
-                list(texts), batch_size=_BATCH, normalize_embeddings=True, show_progress_bar=False
-            )
-        vectors: Vectors = np.asarray(encoded, dtype=np.float32)
-        vectors.flags.writeable = False
-        return vectors
+    def _encode(self, passage: str) -> Vectors:
+        mean = self._network.states(self.tokenize(passage.strip(), self._longest)).mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean))
 
 
 def load_embedder(progress: Progress = unreported) -> Embedder:

@@ -50,7 +50,7 @@ class _Picker:
 class LlamaCppModel:
     def __init__(self, file: Pinned, threads: int | None = None) -> None:
         self.fingerprint = file.sha256
-        threads = threads or _default_threads()
+        threads = threads or default_threads()
         try:
             self._llama = llama_cpp.Llama(
                 str(file.path),
@@ -89,8 +89,8 @@ class LlamaCppModel:
             pending = self._read(prompt)
             for line in lines:
                 self._evaluate(pending + self.tokenize(line.opening))
-                written.append((line.opening + self._finish(line, picker)).strip())
-                pending = []
+                finished, pending = self._finish(line, picker)
+                written.append((line.opening + finished).strip())
         return written
 
     def answer(self, prompt: Prompt, max_tokens: int, sampling: Sampling = GREEDY) -> str:
@@ -98,7 +98,7 @@ class LlamaCppModel:
         picker = _Picker(np.random.default_rng(sampling.seed), sampling.temperature)
         with self._lock:
             self._evaluate(self._read(prompt))
-            return self._finish(Line(max_tokens=max_tokens), picker, end=b"\0").strip()
+            return self._finish(Line(max_tokens=max_tokens), picker, end=b"\0")[0].strip()
 
     def choose(self, prompt: Prompt, options: Sequence[str]) -> list[float]:
         with self._lock:
@@ -153,7 +153,8 @@ class LlamaCppModel:
         if len(self._saved) > _SAVED_STATES:
             self._saved.popitem(last=False)
 
-    def _finish(self, line: Line, picker: _Picker, end: bytes = b"\n") -> str:
+    def _finish(self, line: Line, picker: _Picker, end: bytes = b"\n") -> tuple[str, list[int]]:
+        """The line's text, and those of its tokens that the model has yet to read."""
         shunned, endings = self._single_tokens(line.shunned), self._single_tokens(line.cuts)
         cuts = {end: "", **{cut.encode(): mark for cut, mark in line.cuts.items()}}
         spelled, starts = b"", list[int]()
@@ -171,10 +172,10 @@ class LlamaCppModel:
                 # The next line must follow what is kept, and not what was cut off.
                 changed = bisect_right(starts, place) - 1
                 self._llama.n_tokens -= len(starts) - 1 - changed
-                self._evaluate(self.tokenize(spelled[starts[changed] :].decode(errors="ignore")))
-                break
+                unread = self.tokenize(spelled[starts[changed] :].decode(errors="ignore"))
+                return spelled.decode(errors="replace"), unread
             self._evaluate([token], is_written=True)
-        return spelled.decode(errors="replace")
+        return spelled.decode(errors="replace"), []
 
     def _single_tokens(self, words: Iterable[str]) -> list[int]:
         return [tokens[0] for tokens in map(self.tokenize, words) if len(tokens) == 1]
@@ -206,7 +207,7 @@ def describe_build() -> str:
     return f"{llama_cpp.__version__} {llama_cpp.llama_print_system_info().decode()}"
 
 
-def _default_threads() -> int:
+def default_threads() -> int:
     """Past a few cores memory is the limit, and threads that share a core only get in the way."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, max(4, (cores or 1) // 2), 16)

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handrail.llm.embedder import Embedder
+from handrail.llm.network import Floats, Network
 from handrail.progress import Progress, unreported
 
-Floats: TypeAlias = NDArray[np.float32]
 Text: TypeAlias = str | tuple[str, str]
 """A pair is read as one input, so that its second part can be judged against its first."""
 
@@ -50,28 +50,15 @@ class Adapter:
 
 class TunedEncoder:
     def __init__(self, embedder: Embedder, adapter: Adapter) -> None:
-        import torch
-
         self.adapter = adapter
         self._embedder = embedder
         self._head = adapter.arrays[_HEAD]
-        self._network = embedder.copy_network()
-        for name, layer in _linear_layers(self._network):
-            down, up = (torch.from_numpy(adapter.arrays[f"{name}.{x}"]) for x in ("down", "up"))
-            layer.weight += (down @ up).T
+        self._network = Network(embedder.folder, adapter.arrays)
 
     def features(self, texts: Sequence[Text]) -> Floats:
-        """A row for each text. The result depends on nothing but `texts`."""
-        import torch
-
-        tokens = self._embedder.tokenize(texts)
-        order = np.argsort([len(x.ids) for x in tokens], kind="stable")
-        features = np.empty((len(texts), len(self._head) - 1), dtype=np.float32)
-        for start in range(0, len(order), _BATCH):
-            places = order[start : start + _BATCH]
-            with self._embedder.lock, torch.inference_mode():
-                features[places] = _pooled(self._network, _padded(tokens, places)).numpy()
-        return features
+        """A row for each text, pooled as in training."""
+        read = (self._network.states(self._embedder.tokenize(each)) for each in texts)
+        return np.array([np.concatenate([x.mean(axis=0), x.max(axis=0)]) for x in read])
 
     def logits(self, features: Floats, sizes: Sequence[int]) -> list[Floats]:
         """A matrix for each question, with a row for each text and a column for each answer."""
@@ -94,15 +81,20 @@ def tune(embedder: Embedder, lesson: Lesson, seed: int, progress: Progress = unr
     """The same lesson and seed give the same adapter, on the same kind of processor."""
     import torch
     from torch.nn import functional
+    from transformers import AutoModel
+    from transformers.utils import logging
 
-    torch.manual_seed(seed)
-    network = embedder.copy_network()
+    logging.disable_progress_bar()
     # The fused kernel's backward pass is several times slower on texts this short.
-    network.set_attn_implementation("eager")
+    network = AutoModel.from_pretrained(
+        embedder.folder, attn_implementation="eager", local_files_only=True
+    )
+    network.eval().requires_grad_(False)
+    torch.manual_seed(seed)
     factors = _attach_factors(network)
     head = torch.nn.Linear(2 * network.config.hidden_size, sum(lesson.sizes))
     weights = [*factors.values(), *head.parameters()]
-    tokens, answers = embedder.tokenize(lesson.texts), torch.from_numpy(lesson.answers)
+    tokens, answers = list(map(embedder.tokenize, lesson.texts)), torch.from_numpy(lesson.answers)
     batches = _batches([len(x.ids) for x in tokens], lesson.passes, np.random.default_rng(seed))
     optimiser = torch.optim.AdamW(weights, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -153,7 +145,7 @@ def _attach_factors(network: Any) -> dict[str, Any]:
     return factors
 
 
-def _padded(tokens: Sequence[Any], places: NDArray[np.intp], step: int = 1) -> dict[str, Any]:
+def _padded(tokens: Sequence[Any], places: NDArray[np.intp], step: int) -> dict[str, Any]:
     import torch
 
     chosen = [tokens[place] for place in places]

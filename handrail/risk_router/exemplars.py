@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.svm import SVC
 
 from handrail.llm.embedder import Vectors
-from handrail.llm.tuning import Floats
+from handrail.llm.network import Floats
 
 MOST_EXEMPLARS = 2_500
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from handrail.llm.arrays import open_arrays, pack_arrays
 from handrail.llm.embedder import Embedder
-from handrail.llm.tuning import Adapter, Floats, TunedEncoder
+from handrail.llm.network import Floats
+from handrail.llm.tuning import Adapter, TunedEncoder
 from handrail.risk_router.assessment import Category, Route
 from handrail.risk_router.exemplars import Exemplars
 from handrail.risk_router.ngrams import Ngrams
