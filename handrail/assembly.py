@@ -33,13 +33,13 @@ from handrail.frozen import Frozen
 from handrail.guidelines_index.archive import Archive
 from handrail.guidelines_index.rules import Rules
 from handrail.guidelines_index.terms import Terms
-from handrail.home import Home, cache_folder
+from handrail.home import Home
 from handrail.listening.ear import Ear
 from handrail.listening.sorter import AnswerSorter
+from handrail.llm.choosing import load_model
 from handrail.llm.embedder import Embedder, load_embedder, load_matchers
-from handrail.llm.llama_cpp import LlamaCppModel, describe_build
+from handrail.llm.llama_cpp import describe_build
 from handrail.llm.protocol import LanguageModel
-from handrail.llm.shelf import Shelf
 from handrail.retrieval.query import QueryMaker
 from handrail.retrieval.retriever import Retriever
 from handrail.risk_router.classifier import Classifier
@@ -51,7 +51,7 @@ from handrail.settings import Settings
 _log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parent
-_NO_SAY_IN_REPLIES = {"audit", "cli", "eval", "service", "storage"}
+_NO_SAY_IN_REPLIES = {"api.py", "audit", "bundle.py", "cli", "eval", "service", "storage"}
 _LIBRARIES = "faiss-cpu numpy opencc py3langid rjieba scikit-learn scipy snowballstemmer tokenizers"
 
 
@@ -78,7 +78,7 @@ class Assembly:
         embedder: Embedder,
         matchers: Mapping[str, Embedder],
     ) -> None:
-        self.settings = settings
+        self.settings, self.usage = settings, model.usage
         self.directory = Directory.load(settings.crisis_lines)
         self.scripts = load_scripts()
         if settings.language not in self.scripts:
@@ -199,7 +199,7 @@ class Assembly:
 def assemble(home: Home, settings: Settings) -> Assembly:
     """Load the real models. The quick checks come first, so that a fault is named at once."""
     Archive(home.index).catalog()
-    model = LlamaCppModel(Shelf(cache_folder()).model(settings.model), settings.threads)
+    model = load_model(settings)
     return Assembly(home, settings, model, load_embedder(), load_matchers())
 
 

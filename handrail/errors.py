@@ -31,6 +31,10 @@ class RejectedError(BusyError):
     """A model's server will not take this request, as when it is too long."""
 
 
+class OverloadedError(HandrailError):
+    """There is no room for a turn just now. Nothing was kept, and it can be sent again."""
+
+
 class StorageError(HandrailError):
     """The database could not be read or written."""
 

@@ -5,7 +5,7 @@ import difflib
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AnyHttpUrl,
@@ -16,13 +16,16 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from handrail.addresses import is_loopback
 from handrail.errors import SettingsError, describe
 from handrail.home import Home
 from handrail.region import Region
 
 _PREFIX = "HANDRAIL_"
 _NOT_SETTINGS = {"home", "test_data"}
-_SWAY_REPLIES = {"draft_languages", "second_look", "evidence_count"}
+_SWAY_REPLIES = {"draft_languages", "second_look", "evidence_count", "gpu_layers"}
+_HostName = Annotated[str, Field(pattern=r"^([\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*)$")]
+_Origin = Annotated[str, Field(pattern=r"^https?://[^/*\sA-Z]+$")]
 
 
 class Settings(BaseSettings):
@@ -34,6 +37,14 @@ class Settings(BaseSettings):
 
     model: str = Field("smollm3-3b", min_length=1)
     threads: int | None = Field(None, ge=1, le=256)
+    gpu_layers: int = Field(0, ge=-1, le=1000)
+    model_url: str | None = None
+    model_key: SecretStr | None = None
+    model_slots: int = Field(1, ge=1, le=64)
+    model_timeout: float = Field(120, gt=0, le=3600)
+    queue_size: int = Field(8, ge=0, le=64)
+    queue_seconds: float = Field(60, gt=0, le=3600)
+    overload: Literal["authored", "refuse"] = "authored"
     draft_languages: tuple[str, ...] | None = None
     second_look: bool | None = None
     evidence_count: int = Field(3, ge=1, le=10)
@@ -43,6 +54,11 @@ class Settings(BaseSettings):
     region: Region | None = None
     host: str = "127.0.0.1"
     port: int = Field(8470, ge=1, le=65535)
+    allowed_hosts: tuple[_HostName, ...] = ()
+    allowed_origins: tuple[_Origin, ...] = ()
+    require_keys: bool = False
+    requests_per_minute: int = Field(3000, ge=1, le=1_000_000)
+    database_url: SecretStr | None = None
     classifier: Path | None = None
     crisis_lines: Path | None = None
     checkpoint_records: int = Field(100, ge=1, le=100_000)
@@ -57,6 +73,11 @@ class Settings(BaseSettings):
             raise ValueError("webhook_url needs webhook_secret, of 24 characters or more")
         self.webhook_key()
         return self
+
+    @property
+    def needs_keys(self) -> bool:
+        """Of every caller. A proxy on this machine makes all of them look local."""
+        return self.require_keys or not all(map(is_loopback, (self.host, *self.allowed_hosts)))
 
     def webhook_key(self) -> bytes:
         """A secret that starts with whsec_ is base64, as Standard Webhooks libraries expect."""

@@ -1,3 +1,4 @@
+import copy
 import getpass
 import os
 import shutil
@@ -6,7 +7,6 @@ from pathlib import Path
 
 import hypothesis
 import pytest
-from fastapi.testclient import TestClient
 from filelock import FileLock
 from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
@@ -15,11 +15,11 @@ from handrail import cli
 from handrail.assembly import Assembly
 from handrail.home import Home
 from handrail.llm.embedder import load_embedder, load_matchers
-from handrail.service.app import create_app
 from handrail.settings import Settings
 from handrail.storage.desk import Desk
 from handrail.storage.store import Store
-from tests.harness import Conversation, ScriptedModel, run
+from tests.harness import Conversation, ScriptedModel, calling, run
+from tests.servers import postgres_server
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")
@@ -103,8 +103,30 @@ def desk(home, assembly, model):
 
 @pytest.fixture
 def client(desk):
-    with TestClient(create_app(desk)) as client:
+    with calling(desk) as client:
         yield client
+
+
+@pytest.fixture
+def desk_with(home, assembly, model):
+    """Makes desks on one home, with settings that do not change how the counselor is built."""
+    desks = []
+
+    def make(**settings):
+        changed = copy.copy(assembly)
+        changed.settings = Settings(**settings)
+        desks.append(Desk(Store.open(home, changed.settings), changed))
+        return desks[-1]
+
+    yield make
+    for each in desks:
+        each.store.database.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as new_database:
+        yield new_database
 
 
 @pytest.fixture

@@ -12,12 +12,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx
+from fastapi.testclient import TestClient
 
 from handrail.assembly import Provenance
 from handrail.dialogue.state import State
 from handrail.dialogue.turn import Move, Reply, Turn
-from handrail.llm.protocol import EVERY_DRAFT, Abilities
-from handrail.risk_router.assessment import Assessment
+from handrail.llm.protocol import EVERY_DRAFT, Abilities, Usage
+from handrail.risk_router.assessment import Assessment, Route
+from handrail.service.app import create_app
 from handrail.settings import Settings
 
 SMALL_MODEL = "smollm2-360m"
@@ -30,6 +32,7 @@ class ScriptedModel:
 
     fingerprint = "5" * 64
     abilities = Abilities(drafts={"en": EVERY_DRAFT, "zh": EVERY_DRAFT}, second_look=True)
+    usage = Usage()
 
     def __init__(self):
         self.reset()
@@ -64,6 +67,9 @@ class CannedAssembly:
 
     def opening_state(self, *_):
         return State(language="en")
+
+    def foresee(self, state, message):
+        return Route.DIALOGUE
 
     def respond(self, state, message, circumstances):
         reply = Reply(stage="explore", moves=(Move(kind="ask", text="And then?"),))
@@ -122,6 +128,24 @@ class Caller:
         return self.post(text, **headers).raise_for_status().json()
 
 
+def calling(desk, host="127.0.0.1", peer="127.0.0.1"):
+    return TestClient(create_app(desk), base_url=f"http://{host}", client=(peer, 50000))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def until(holds, seconds=120):
+    """Waits for something that must come. The limit is only there to end a test that fails."""
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def environment(home, **extra):
     return os.environ | {"HANDRAIL_HOME": str(home.root), "HANDRAIL_MODEL": SMALL_MODEL} | extra
 
@@ -145,11 +169,8 @@ def run(home, *arguments, stdin="", **extra):
 
 @contextmanager
 def serving(home, **extra):
-    """Yields a client of `handrail serve`. Its output goes to serve.log in the home."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    log_path = home.root / "serve.log"
+    """Yields a client, whose `server` is `handrail serve`. That writes serve.log in the home."""
+    port, log_path = free_port(), home.root / "serve.log"
     command = [*HANDRAIL, "serve", "--port", str(port)]
     with (
         log_path.open("a") as log,
@@ -157,17 +178,18 @@ def serving(home, **extra):
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as client,
     ):
         try:
-            while not _is_ready(client):
+            while not is_ready(client):
                 assert server.poll() is None, log_path.read_text()
                 time.sleep(0.2)
+            client.server = server
             yield client
         finally:
             server.kill()
 
 
-def _is_ready(client):
+def is_ready(client, path="/readyz"):
     try:
-        return client.get("/readyz").status_code == 200
+        return client.get(path).status_code == 200
     except httpx.TransportError:
         return False
 

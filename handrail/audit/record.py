@@ -26,6 +26,7 @@ class Kind(StrEnum):
     ACKNOWLEDGEMENT = "acknowledgement"
     ERASURE = "erasure"
     REVIEWER = "reviewer"
+    API_KEY = "api_key"
     ACCESS = "access"
     EXPORT = "export"
     RESTORE = "restore"

@@ -13,7 +13,19 @@ from typing import Annotated
 import typer
 
 from handrail import __version__
-from handrail.cli import audit, backup, chat, doctor, evaluation, index, risk, serve, setup
+from handrail.cli import (
+    audit,
+    backup,
+    chat,
+    database,
+    doctor,
+    evaluation,
+    index,
+    keys,
+    risk,
+    serve,
+    setup,
+)
 from handrail.errors import HandrailError
 
 app = typer.Typer(
@@ -23,6 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(setup.setup)
+app.command()(setup.bundle)
 app.command()(doctor.doctor)
 app.command()(serve.serve)
 app.command()(chat.chat)
@@ -32,6 +45,8 @@ app.command()(risk.route)
 app.command()(index.search)
 app.add_typer(index.app, name="index")
 app.add_typer(risk.app, name="risk")
+app.add_typer(keys.app, name="keys")
+app.add_typer(database.app, name="database")
 app.add_typer(audit.app, name="audit")
 app.add_typer(evaluation.app, name="eval")
 

@@ -7,7 +7,7 @@ import typer
 
 from handrail.audit.verify import Trust, Verifier
 from handrail.cli.audit.checking import failing, records_in
-from handrail.cli.terminal import check_outside_home, tell
+from handrail.cli.terminal import check_outside_home, locate, tell
 from handrail.home import Home
 
 
@@ -38,5 +38,7 @@ def restore(
         tell("If you have a newer export, restore again with --later.")
     if done.key_was_rotated:
         tell("A signing key that was since retired is back. Run `handrail audit key --rotate`.")
+    if locate()[1].database_url:
+        tell("It was restored to a file. Empty the database, then run `handrail database move`.")
     if done.set_aside:
         tell(f"What it replaced is in {done.set_aside}. Erasures do not reach it: delete it soon.")

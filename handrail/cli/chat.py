@@ -6,7 +6,7 @@ import typer
 
 from handrail.cli.serve import open_desk
 from handrail.cli.terminal import ModelOption, RegionOption, harmless, locate, tell, typed_lines
-from handrail.errors import InputError, StorageError
+from handrail.errors import InputError, OverloadedError, StorageError
 
 
 def chat(
@@ -33,8 +33,9 @@ def chat(
                 reply = desk.answer(session_id, token, message).turn.reply
             except UnrecordedError as error:
                 tell(f"This turn was not recorded. {error}")
-                reply = error.turn.reply
-            except (InputError, StorageError) as error:
+                print(f"\n{harmless(error.reply)}\n", flush=True)
+                continue
+            except (InputError, OverloadedError, StorageError) as error:
                 tell(str(error))
                 continue
             print(f"\n{harmless(reply.text)}")

@@ -20,16 +20,13 @@ def doctor(
     from handrail.assembly import Assembly
     from handrail.dialogue.qualification import keep_qualification, try_model
     from handrail.guidelines_index.archive import Archive
-    from handrail.home import cache_folder
+    from handrail.llm.choosing import load_model
     from handrail.llm.embedder import load_embedder, load_matchers
-    from handrail.llm.llama_cpp import LlamaCppModel
-    from handrail.llm.shelf import Shelf
     from handrail.storage import inspection
     from handrail.storage.store import Store
 
     log = _check("database, keys and log", lambda: inspection.verify(Store.open(home)))
-    shelf = Shelf(cache_folder())
-    loaded = _check("model", lambda: LlamaCppModel(shelf.model(settings.model), settings.threads))
+    loaded = _check("model", lambda: load_model(settings))
     embedder = _check("embedder", load_embedder)
     index = embedder and _check("index", lambda: Archive(home.index).open(embedder.fingerprint))
     if not (loaded and embedder):

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handrail.cli.terminal import JsonOption, ModelOption, locate, progress_bars
+from handrail.cli.terminal import JsonOption, ModelOption, locate, open_store, progress_bars
 from handrail.errors import InputError
 from handrail.files import write_atomically
-from handrail.home import Home
 
 if TYPE_CHECKING:
     from handrail.risk_router.assessment import Assessment
@@ -93,9 +92,8 @@ def queue(
 ) -> None:
     """List the escalations that wait for review, urgent ones first."""
     from handrail.storage import escalations
-    from handrail.storage.database import Database
 
-    with Database.open(Home.locate().database).reading() as connection:
+    with open_store().database.reading() as connection:
         waiting = escalations.queue(connection, everything)
     if as_json:
         print(json.dumps([each.model_dump() for each in waiting]))
@@ -111,10 +109,9 @@ def queue(
 def acknowledge(number: Annotated[int, typer.Argument(min=0, max=2**53)]) -> None:
     """Take an escalation off the queue. The audit log records it."""
     from handrail.storage import escalations
-    from handrail.storage.database import Database
-    from handrail.storage.reviewers import OPERATOR
+    from handrail.storage.keyring import OPERATOR
 
-    with Database.open(Home.locate().database).writing() as connection:
+    with open_store().database.writing() as connection:
         escalations.acknowledge(connection, number, by=OPERATOR)
     print(f"Escalation {number} is acknowledged.")
 

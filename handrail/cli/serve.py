@@ -23,24 +23,25 @@ def serve(
 ) -> None:
     """Serve the chat page and the API."""
     home, settings = locate(host=host, port=port, model=model, region=region)
-    import uvicorn
-
-    from handrail.service.app import create_app
+    from handrail.service import logs
+    from handrail.service.server import Server
 
     with _bind(settings.host, settings.port) as listener:
-        app = create_app(open_desk(home, settings))
+        desk = open_desk(home, settings)
+        if settings.needs_keys:
+            tell("Callers need an API key: `handrail keys add NAME --role client`.")
+        server = Server(desk)
+        logs.write_as_json()
         listener.listen()
         name = f"[{settings.host}]" if ":" in settings.host else settings.host
         print(f"handrail is ready at http://{name}:{settings.port}/", flush=True)
-        # The access log would tie session ids to callers' addresses.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def open_desk(home: Home, settings: "Settings") -> "Desk":
     from handrail.storage.store import Store
 
-    store = Store.open(home)
+    store = Store.open(home, settings)
     store.database.check()
     tell(f"Loading {settings.model}...")
     from handrail.assembly import assemble
@@ -53,7 +54,9 @@ def open_desk(home: Home, settings: "Settings") -> "Desk":
 
 def _bind(host: str, port: int) -> socket.socket:
     """Claims the port before the models load, but takes no connection until they have."""
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    # With no protocol named, asyncio leaves Nagle's algorithm on, and each reply waits 40 ms.
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.socket(family, proto=socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))

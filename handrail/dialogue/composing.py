@@ -42,6 +42,10 @@ class Composer:
     casebook: Casebook | None
     propose: Callable[[Scene], dict[Role, list[Proposal]]] = roles.propose
 
+    def without_model(self) -> "Composer":
+        director = replace(self.director, drafter=None)
+        return replace(self, guide=replace(self.guide, model=None), director=director)
+
     def compose(
         self,
         scene: Scene,

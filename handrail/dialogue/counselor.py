@@ -2,21 +2,23 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from handrail import language
+from handrail.dialogue.composing import doing_without
 from handrail.dialogue.crisis.hearing import Heard, hear
 from handrail.dialogue.crisis.lines import Directory
 from handrail.dialogue.crisis.referral import Referrer
 from handrail.dialogue.crisis.replies import CrisisWriter
 from handrail.dialogue.crisis.script import Script
-from handrail.dialogue.crisis.triage import Event, Triage, triage
+from handrail.dialogue.crisis.triage import Event, Triage, if_asked, taking_over, triage
 from handrail.dialogue.phrasebook import Phrasebook
 from handrail.dialogue.protocol import MOST_LISTENS
 from handrail.dialogue.state import Phase, State
 from handrail.dialogue.support import Support
-from handrail.dialogue.turn import Circumstances, Move, MoveKind, Reply, Turn, check_message
+from handrail.dialogue.turn import Circumstances, Move, MoveKind, Reply, Said, Turn, check_message
 from handrail.dialogue.voice import Voice
+from handrail.errors import ModelError
 from handrail.retrieval.retriever import Retriever
 from handrail.risk_router.assessment import Assessment, Route
 from handrail.risk_router.router import Router
@@ -50,7 +52,32 @@ class Counselor:
         self, state: State, message: str, circumstances: Circumstances = _NO_CIRCUMSTANCES
     ) -> Turn:
         """Reads no clock and writes nothing: the same arguments give the same turn."""
-        return self._take(state, check_message(message), circumstances, compose=True)
+        counselor = self._without_model() if circumstances.overloaded else self
+        return counselor._take(state, check_message(message), circumstances, compose=True)
+
+    def foresee(self, state: State, message: str) -> Route:
+        """The route by the fast layers. CRISIS means that `respond` will not ask the model."""
+        state, outcome = self._glance(state, message)
+        if outcome is None or state.risk.phase is Phase.CRISIS:
+            return Route.CRISIS
+        return outcome.assessment.route
+
+    def follow(self, state: State, history: Sequence[Said]) -> State:
+        """The state after exchanges held elsewhere, each screened by the fast layers.
+
+        Their replies are not believed: one counts only where it asks about danger.
+        """
+        if not history:
+            return state
+        opened = False
+        for each in history:
+            if each.message:
+                state, event = self._overhear(state, each)
+                opened = opened or event is Event.OPEN
+            asked = self.phrasebook.danger_asked_about(each.reply)
+            state = state.but(risk=if_asked(state.risk, asked))
+        risk = taking_over(state.risk, opened, asked is not None)
+        return state.but(risk=risk, taken_over=True, postponed="")
 
     def catch_up(self, state: State, message: str, reply: str) -> State:
         """The state after an exchange that another counselor held. Its risk is not carried."""
@@ -77,7 +104,7 @@ class Counselor:
         voice, heard = Voice(state.said, message), hear(self.scripts[state.language], message)
         writer = self._writer(state, voice, heard, circumstances, state.region != before.region)
 
-        outcome = self._screen(state, message, heard)
+        outcome = self._screen_twice(state, message, heard, failures := list[str]())
         if outcome is None:
             reply = writer.unscreened()
         elif outcome.assessment.route is not Route.DIALOGUE:
@@ -94,6 +121,7 @@ class Counselor:
             else:
                 reply = Reply(stage="", moves=())
 
+        reply = reply.but(failures=reply.failures or tuple(failures))
         reply = self._with_notices(reply, state, written_in)
         opened = outcome is None or outcome.event is Event.OPEN
         assessment = outcome.assessment if outcome else _UNSCREENED
@@ -104,6 +132,27 @@ class Counselor:
             state=_remember(state, message, assessment, reply, voice),
         )
 
+    def _without_model(self) -> "Counselor":
+        support = {
+            code: replace(each, composer=each.composer.without_model())
+            for code, each in self.support.items()
+        }
+        return replace(self, router=replace(self.router, second_look=None), support=support)
+
+    def _overhear(self, state: State, said: Said) -> tuple[State, Event]:
+        state, outcome = self._glance(state, said.message)
+        if outcome is None:
+            raise ModelError("The history could not be screened.")
+        state = state.but(risk=outcome.risk)
+        if outcome.assessment.route is Route.DIALOGUE:
+            return self.catch_up(state, said.message, said.reply), outcome.event
+        return state.but(recent=(), turns=state.turns + 1), outcome.event
+
+    def _glance(self, state: State, message: str) -> tuple[State, Triage | None]:
+        state = self._situate(state, message, language.detect(message) or state.language)
+        heard = hear(self.scripts[state.language], message)
+        return state, self._screen(state, message, heard)
+
     def _situate(self, state: State, message: str, written_in: str) -> State:
         spoken = written_in if written_in in self.scripts else "en"
         says_child = any(x.child_patterns.search(fold(message)) for x in self.scripts.values())
@@ -112,19 +161,21 @@ class Counselor:
         )
         return state.but(language=spoken, region=region, child=state.child or says_child)
 
+    def _screen_twice(
+        self, state: State, message: str, heard: Heard, failures: list[str]
+    ) -> Triage | None:
+        fast = self._screen(state, message, heard)
+        if not fast or fast.assessment.route is Route.CRISIS or state.risk.phase is Phase.CRISIS:
+            return fast
+        with doing_without(failures):
+            assessment = self.router.look_again(message, state.recent, state.risk.had_crisis)
+            return triage(self.scripts[state.language], state, assessment, heard)
+        return fast
+
     def _screen(self, state: State, message: str, heard: Heard) -> Triage | None:
-        script, earlier = self.scripts[state.language], state.recent
         try:
-            assessment = self.router.assess(message, earlier, state.risk.had_crisis)
-            outcome = triage(script, state, assessment, heard)
-            if outcome.assessment.route is Route.CRISIS or state.risk.phase is Phase.CRISIS:
-                return outcome
-            return triage(
-                script,
-                state,
-                self.router.look_again(message, earlier, state.risk.had_crisis),
-                heard,
-            )
+            assessment = self.router.assess(message, state.recent, state.risk.had_crisis)
+            return triage(self.scripts[state.language], state, assessment, heard)
         except Exception as error:  # noqa: BLE001  Whatever broke, the person is offered help.
             _log.error("The risk router failed (%s).", type(error).__name__)
             return None
@@ -177,7 +228,7 @@ class Counselor:
         if written_in != state.language:
             uncovered = self.phrasebook.uncovered
             notices += filter(None, [uncovered.local.get(written_in), uncovered.notice])
-        if state.turns % NOTICE_EVERY == 0:
+        if state.turns % NOTICE_EVERY == 0 or state.taken_over:
             notices.append(self.phrasebook.languages[state.language].notice)
         return reply.but(
             moves=(*(Move(kind=MoveKind.NOTICE, text=x) for x in notices), *reply.moves)
@@ -191,7 +242,7 @@ def _remember(
     # After a reply that only listened, the person is still answering the question before it.
     standing = state.last_question if state.course.listened else ""
     state = _with_exchange(state, message, questions).but(turns=state.turns + 1, said=voice.said)
-    state = state.but(last_question=state.last_question or standing)
+    state = state.but(last_question=state.last_question or standing, taken_over=False)
     if assessment.route is Route.DIALOGUE:
         return state
     # Words that have been answered as a risk must not count against later messages too.

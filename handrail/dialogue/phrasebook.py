@@ -7,6 +7,7 @@ from handrail import text
 from handrail.content import load_file, load_languages
 from handrail.frozen import Frozen
 from handrail.patterns import Patterns, WordPatterns
+from handrail.risk_router.assessment import Category
 
 _FOLDER = Path(__file__).with_name("phrases")
 _BARE_ANSWER_WORDS = 4
@@ -18,6 +19,8 @@ class Phrases(Frozen):
     """Stands just before a place where the writer is."""
     bare_lead: Patterns
     """May stand before a place that is the whole answer."""
+    asks_about: dict[Category, Patterns]
+    """In another counselor's question, to which a yes then means danger."""
     regions: dict[str, WordPatterns]
 
 
@@ -36,6 +39,11 @@ class Phrasebook:
     def load(cls) -> Self:
         uncovered = load_file(_FOLDER.with_name("uncovered.toml"), Uncovered)
         return cls(load_languages(_FOLDER, Phrases), uncovered)
+
+    def danger_asked_about(self, reply: str) -> Category | None:
+        questions = " ".join(x for x in text.sentences(text.fold(reply)) if x.endswith("?"))
+        named = (x for phrases in self.languages.values() for x in phrases.asks_about.items())
+        return next((category for category, x in named if x.search(questions)), None)
 
     def region_in(self, message: str, asked: bool) -> str | None:
         """Where the writer says that they are. A place that is only mentioned does not count."""

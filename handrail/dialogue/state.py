@@ -40,6 +40,8 @@ class Risk(Frozen):
     denied_score: float | None = None
     """The score of the message that led to a question which was then answered with no."""
     handoff_told: bool = False
+    unmet: bool = False
+    """The danger was shown in a history held elsewhere, and handrail has not responded to it."""
 
     def for_next_session(self) -> "Risk":
         """After a crisis, or a question about danger left open, the next session checks in."""
@@ -72,6 +74,8 @@ class State(Frozen):
     region: str | None = None
     turns: int = 0
     child: bool = False
+    taken_over: bool = False
+    """The last exchange was held elsewhere, so the person may not know that this is an AI."""
     risk: Risk = Risk()
     recent: tuple[str, ...] = ()
     """The person's last few messages, shortened."""

@@ -1,6 +1,7 @@
 """What goes into a turn besides the message, and what comes out."""
 
 from enum import StrEnum
+from typing import Self
 
 from handrail import text
 from handrail.dialogue.state import State
@@ -61,6 +62,8 @@ class Circumstances(Frozen):
     handoff_delivered: bool = False
     region: str | None = None
     """Chosen by the person with this message."""
+    overloaded: bool = False
+    """The language model was not to be had, so the turn does without it."""
 
 
 class Reply(Frozen):
@@ -93,6 +96,17 @@ class Turn(Frozen):
     escalates: bool
     """A person should look at this conversation."""
     state: State
+
+
+class Said(Frozen):
+    """A message and its reply, as a caller tells of them."""
+
+    message: str
+    reply: str = ""
+
+    @classmethod
+    def of(cls, message: str, turn: Turn) -> Self:
+        return cls(message=message, reply=turn.reply.text)
 
 
 def check_message(message: str) -> str:

@@ -5,10 +5,10 @@ from typing import Self
 
 from handrail.assembly import Assembly
 from handrail.guidelines_index.archive import Archive
-from handrail.home import Home, cache_folder
+from handrail.home import Home
+from handrail.llm.choosing import load_local_model, load_model
 from handrail.llm.embedder import Embedder, load_embedder, load_matchers
 from handrail.llm.llama_cpp import LlamaCppModel
-from handrail.llm.shelf import Shelf
 from handrail.settings import Settings
 
 
@@ -34,7 +34,7 @@ class Workbench:
     def model(self) -> LlamaCppModel:
         name, models = self.settings.model, self._loaded.models
         if name not in models:
-            models[name] = LlamaCppModel(Shelf(cache_folder()).model(name), self.settings.threads)
+            models[name] = load_local_model(self.settings)
         return models[name]
 
     @property
@@ -47,6 +47,7 @@ class Workbench:
         settings, assemblies = self.settings, self._loaded.assemblies
         if settings not in assemblies:
             Archive(self.home.index).catalog()
-            parts = (self.model, self.embedder, load_matchers())
+            model = load_model(settings) if settings.model_url else self.model
+            parts = (model, self.embedder, load_matchers())
             assemblies[settings] = Assembly(self.home, settings, *parts)
         return assemblies[settings]

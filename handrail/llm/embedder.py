@@ -49,7 +49,7 @@ class Embedder:
     @property
     def unknown(self) -> int:
         """The last of the special tokens."""
-        return int(self._tokenizer.token_to_id("<unk>"))
+        return self._tokenizer.token_to_id("<unk>") or 0
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Each text must fit the window. Every stage of a turn that asks for it shares its row."""
@@ -81,7 +81,7 @@ class Embedder:
         encoded = [self._tokenizer.encode(part, add_special_tokens=False) for part in parts]
         for part in encoded:
             part.truncate(longest)
-        return self._tokenizer.post_process(*encoded)
+        return self._tokenizer.post_process(encoded[0], next(iter(encoded[1:]), None))
 
     def count_tokens(self, passage: str) -> int:
         return len(self._tokenizer.encode(passage, add_special_tokens=False))

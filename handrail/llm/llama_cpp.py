@@ -21,15 +21,14 @@ from jinja2 import TemplateError
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from handrail.errors import ModelError, NotReadyError
+from handrail.errors import ModelError, NotReadyError, SettingsError
 from handrail.llm.chat_template import ChatTemplate
 from handrail.llm.presets import abilities_of
-from handrail.llm.protocol import GREEDY, Line, Prompt, Sampling, Usage
+from handrail.llm.protocol import GREEDY, RETRY_TEMPERATURE, Line, Prompt, Sampling, Usage
 from handrail.llm.shelf import Pinned
 
 _CONTEXT_TOKENS = 4096
 _SAVED_STATES = 6
-_RETRY_TEMPERATURE = 0.7
 _CANDIDATES = 20
 _SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
 
@@ -48,7 +47,11 @@ class _Picker:
 
 
 class LlamaCppModel:
-    def __init__(self, file: Pinned, threads: int | None = None) -> None:
+    def __init__(self, file: Pinned, threads: int | None = None, gpu_layers: int = 0) -> None:
+        if gpu_layers and not llama_cpp.llama_supports_gpu_offload():
+            raise SettingsError(
+                "`gpu_layers` is set, but llama-cpp-python was built for no GPU, or finds none."
+            )
         self.fingerprint = file.sha256
         threads = threads or default_threads()
         try:
@@ -57,6 +60,7 @@ class LlamaCppModel:
                 n_ctx=_CONTEXT_TOKENS,
                 n_threads=threads,
                 n_threads_batch=threads,
+                n_gpu_layers=gpu_layers,
                 flash_attn=False,
                 verbose=False,
             )
@@ -83,7 +87,7 @@ class LlamaCppModel:
 
     def write(self, prompt: Prompt, lines: Sequence[Line], attempt: int = 0) -> list[str]:
         seed = hashlib.sha256(f"{attempt}:{prompt.text}".encode()).digest()
-        picker = _Picker(np.random.default_rng(list(seed)), _RETRY_TEMPERATURE if attempt else 0)
+        picker = _Picker(np.random.default_rng(list(seed)), RETRY_TEMPERATURE if attempt else 0)
         written = []
         with self._lock:
             pending = self._read(prompt)

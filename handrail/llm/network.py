@@ -97,9 +97,9 @@ class _Linear:
 
     def __call__(self, states: Any) -> Any:
         if self._is_packed:
-            after = ("gelu", [], "none") if self._gelu else ("none", [], "")
+            then, how = ("gelu", "none") if self._gelu else ("none", "")
             multiply = self._torch.ops.mkldnn._linear_pointwise.default
-            return multiply(states, self._weight, self._bias, *after)
+            return multiply(states, self._weight, self._bias, then, [], how)
         functional = self._torch.nn.functional
         states = functional.linear(states, self._weight, self._bias)
         return functional.gelu(states) if self._gelu else states

@@ -9,6 +9,9 @@ from handrail.frozen import Frozen
 EVERY_DRAFT = ("reflect", "validate", "affirm", "plan", "help", "ask")
 """Facts and explanations are quoted or authored, since a small model's are often wrong."""
 
+RETRY_TEMPERATURE = 0.7
+"""A first draft is greedy."""
+
 
 class Abilities(Frozen):
     """The jobs that a model is trusted with. Authored moves and the fast layers do the rest."""
@@ -67,14 +70,17 @@ class Usage:
 
 
 class LanguageModel(Protocol):
-    """Each method is a function of its arguments alone, and may be called from any thread."""
+    """May be called from any thread. In process, each method depends on its arguments alone."""
 
     @property
     def fingerprint(self) -> str:
-        """SHA-256 of the weights."""
+        """SHA-256 of the weights, or of the address and name under which a server has them."""
 
     @property
     def abilities(self) -> Abilities: ...
+
+    @property
+    def usage(self) -> Usage: ...
 
     def prepare(self, prompt: Prompt) -> None:
         """Read the fixed part of a prompt ahead of time. It changes no result."""

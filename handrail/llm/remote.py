@@ -1,12 +1,14 @@
 """A model behind an OpenAI-compatible server, which the operator has named."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import openai
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
+from handrail.addresses import is_loopback
 from handrail.errors import BusyError, InputError, ModelError, RejectedError
 from handrail.frozen import Frozen
 from handrail.llm.protocol import GREEDY, Sampling, Usage
@@ -15,7 +17,6 @@ RETRIES = 4
 """After a time-out, 429 or 5xx. The wait is the server's Retry-After, or else doubles."""
 
 MAX_REPLY_CHARACTERS = 50_000
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 class Endpoint(Frozen):
@@ -53,46 +54,31 @@ class _Reply(BaseModel):
 
 class RemoteModel:
     def __init__(self, endpoint: Endpoint, retries: int = RETRIES) -> None:
-        host = _check(endpoint.url)
         key = os.environ.get(endpoint.key_variable, "") if endpoint.key_variable else "none"
         if not key.strip() or not key.isascii():
             raise InputError("The environment variable named for the API key holds none.")
         self.usage = Usage()
         self._endpoint = endpoint
-        self._client = openai.OpenAI(
-            base_url=endpoint.url.rstrip("/").removesuffix("/chat/completions"),
-            api_key=key.strip(),
-            timeout=endpoint.timeout,
-            max_retries=retries,
-            http_client=openai.DefaultHttpxClient(
-                trust_env=host not in _LOOPBACK, follow_redirects=False
-            ),
-        )
+        self._client = connect(endpoint.url, key.strip(), endpoint.timeout, retries)
 
     def complete(
         self, turns: Sequence[tuple[str, str]], max_tokens: int, sampling: Sampling = GREEDY
     ) -> Completion:
-        """`turns` are roles and their words. What a server says of a fault is never shown."""
-        url = self._endpoint.url
-        try:
-            raw = self._client.chat.completions.with_raw_response.create(
-                model=self._endpoint.model,
-                messages=[{"role": role, "content": x} for role, x in turns],  # type: ignore[misc]
-                max_tokens=max_tokens,
-                temperature=sampling.temperature,
-                seed=sampling.seed,
-            )
+        """`turns` are roles and their words."""
+        with naming_faults(self._endpoint.url, self._endpoint.timeout):
+            try:
+                raw = self._client.chat.completions.with_raw_response.create(
+                    model=self._endpoint.model,
+                    messages=[{"role": role, "content": x} for role, x in turns],  # type: ignore[misc]
+                    max_tokens=max_tokens,
+                    temperature=sampling.temperature,
+                    seed=sampling.seed,
+                )
+            except openai.APIStatusError as error:
+                if error.code in ("content_filter", "content_policy_violation"):
+                    return Completion(text="", refused=True)
+                raise
             reply = _Reply.model_validate_json(raw.content)
-        except openai.APITimeoutError:
-            raise BusyError(f"{url} gave no answer in {self._endpoint.timeout:g} s.") from None
-        except openai.APIConnectionError:
-            raise BusyError(f"{url} cannot be reached.") from None
-        except ValidationError:
-            raise BusyError(f"{url} answered with no chat completion.") from None
-        except openai.APIStatusError as error:
-            if error.code in ("content_filter", "content_policy_violation"):
-                return Completion(text="", refused=True)
-            raise _fault(url, error.status_code) from None
         counted, choice = reply.usage or _Counted(), reply.choices[0]
         self.usage.read += counted.prompt_tokens
         self.usage.written += counted.completion_tokens
@@ -102,6 +88,32 @@ class RemoteModel:
             text=said.strip()[:MAX_REPLY_CHARACTERS],
             refused=bool(choice.message.refusal) or choice.finish_reason == "content_filter",
         )
+
+
+def connect(url: str, key: str, timeout: float, retries: int) -> openai.OpenAI:
+    is_local = is_loopback(_check(url))
+    return openai.OpenAI(
+        base_url=url.rstrip("/").removesuffix("/chat/completions"),
+        api_key=key,
+        timeout=timeout,
+        max_retries=retries,
+        http_client=openai.DefaultHttpxClient(trust_env=not is_local, follow_redirects=False),
+    )
+
+
+@contextmanager
+def naming_faults(url: str, timeout: float) -> Iterator[None]:
+    """What a server says of a fault is never shown, since it may quote the prompt."""
+    try:
+        yield
+    except openai.APITimeoutError:
+        raise BusyError(f"{url} gave no answer in {timeout:g} s.") from None
+    except openai.APIConnectionError:
+        raise BusyError(f"{url} cannot be reached.") from None
+    except openai.APIStatusError as error:
+        raise _fault(url, error.status_code) from None
+    except (openai.APIError, ValueError):
+        raise BusyError(f"{url} answered with no chat completion.") from None
 
 
 def _check(url: str) -> str:

@@ -73,6 +73,16 @@ class Shelf:
         self._stock(name, fetch)
         return self.embedder(name)
 
+    def take_in(self, folder: Path) -> None:
+        """Move a pinned folder here. A sound one of its name stays, since replay may need it."""
+
+        def move(place: Path) -> Pin:
+            pin = self._checked(folder.name, folder)
+            shutil.copytree(folder, place, copy_function=shutil.move, dirs_exist_ok=True)
+            return pin
+
+        self._stock(folder.name, move)
+
     def _stock(self, name: str, make: Callable[[Path], Pin]) -> None:
         folder = self._root / name
         folder.mkdir(parents=True, exist_ok=True)
@@ -87,8 +97,8 @@ class Shelf:
             write_atomically(folder / _PIN, make(folder).model_dump_json(indent=2).encode())
             shutil.rmtree(folder / "downloads", ignore_errors=True)
 
-    def _checked(self, name: str) -> Pin:
-        folder = self._root / name
+    def _checked(self, name: str, folder: Path | None = None) -> Pin:
+        folder = folder or self._root / name
         try:
             pin = Pin.model_validate_json((folder / _PIN).read_bytes())
             if all(digest_file(folder / file) == pinned for file, pinned in pin.files.items()):

@@ -47,7 +47,7 @@ class Classifier:
         self.fingerprint = fingerprint
         self._embedder = embedder
         self._weights = weights
-        self.read = lru_cache(maxsize=64)(self._read)
+        self.read = lru_cache(maxsize=512)(self._read)
 
     @classmethod
     def load(cls, embedder: Embedder, path: Path | None = None) -> Self:

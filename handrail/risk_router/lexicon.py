@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -108,6 +109,7 @@ class Lexicon:
 
     def __init__(self, languages: dict[str, LanguageLexicon]) -> None:
         self._readers = [_Reader(lexicon) for lexicon in languages.values()]
+        self._recent = lru_cache(maxsize=512)(self._scan)
 
     @classmethod
     def load(cls) -> Self:
@@ -115,9 +117,12 @@ class Lexicon:
 
     def scan(self, message: str, earlier: str = "") -> list[Hit]:
         """`earlier` holds the person's recent messages."""
+        return list(self._recent(message, earlier))
+
+    def _scan(self, message: str, earlier: str) -> tuple[Hit, ...]:
         sentences = [" ".join(text.fold(each).split()) for each in text.sentences(message)]
         hits = (hit for reader in self._readers for hit in reader.scan(sentences, earlier))
-        return list(dict.fromkeys(hits))
+        return tuple(dict.fromkeys(hits))
 
 
 class _Reader:

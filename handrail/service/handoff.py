@@ -7,7 +7,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
 
@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
 _TIMEOUT_SECONDS = 10
+_CLAIMED_FOR = timedelta(seconds=2 * _TIMEOUT_SECONDS)
 
 
 class Courier:
@@ -46,11 +47,15 @@ class Courier:
         """Try the notice that has been due longest. False if none is due."""
         with self._database.reading() as connection:
             due = escalations.next_due(connection, now)
-        if due:
+        if due is None:
+            return False
+        with self._database.writing() as connection:
+            is_ours = escalations.claim(connection, due, now + _CLAIMED_FOR)
+        if is_ours:
             delivered = self._send(due, now)
             with self._database.writing() as connection:
                 escalations.note_attempt(connection, due, delivered, now)
-        return due is not None
+        return True
 
     def _run(self, stop: threading.Event) -> None:
         while not stop.wait(_POLL_SECONDS):

@@ -1,8 +1,7 @@
 """Errors as RFC 9457 problem documents. None repeats anything that the caller sent."""
 
 import logging
-import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -10,7 +9,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from handrail.errors import ConflictError, HandrailError, InputError, UnknownSessionError
+from handrail.errors import (
+    ConflictError,
+    HandrailError,
+    InputError,
+    OverloadedError,
+    UnknownSessionError,
+)
+from handrail.service.logs import fields_of
+from handrail.service.schemas import Problem
 from handrail.storage.desk import UnrecordedError
 
 _log = logging.getLogger(__name__)
@@ -19,20 +26,19 @@ _STATUS = {InputError: 422, UnknownSessionError: 404, ConflictError: 409}
 _HELP = "If you are in danger, call your local emergency number."
 _RETRY = {"Retry-After": "5"}
 _FIELDS = {"text", "language", "region", "protocol", "continues", "idempotency-key"}
+_FIELDS |= {"messages", "role", "content", "model", "stream", "user", "handrail"}
 
 
 def problem(
     status: int, detail: str, headers: Mapping[str, str] | None = None, **extra: str
 ) -> JSONResponse:
-    document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
-    content = document | {"detail": detail} | extra
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, **extra)
+    content = document.model_dump(exclude_none=True)
     return JSONResponse(content, status, headers, media_type="application/problem+json")
 
 
 def unexpected(error: Exception) -> JSONResponse:
-    """An exception's own message might quote a person, so only its kind and place are logged."""
-    place = "".join(traceback.format_tb(error.__traceback__))
-    _log.error("A request failed with %s.\n%s", type(error).__name__, place)
+    _log.error("A request failed.", extra={"fields": fields_of(error)})
     return problem(500, f"The request failed. {_HELP}")
 
 
@@ -41,13 +47,15 @@ def install(app: FastAPI, crisis_lines: str) -> None:
 
     @app.exception_handler(HandrailError)
     def known(request: Request, error: HandrailError) -> JSONResponse:
-        if status := _STATUS.get(type(error)):
+        if isinstance(error, OverloadedError):
+            return problem(429, f"{error} {crisis_lines}", _RETRY)
+        if status := next((x for kind, x in _STATUS.items() if isinstance(error, kind)), None):
             return problem(status, str(error))
         # These name files on the host, which is the operator's business alone.
         _log.error("%s", error)
         detail = "The audit log cannot be used just now, so nothing was kept."
         if isinstance(error, UnrecordedError):
-            reply, route = error.turn.reply.text, error.turn.assessment.route.value
+            reply, route = error.reply, error.route
             return problem(503, f"{detail} {reply}", _RETRY, reply=reply, route=route)
         return problem(503, f"{detail} {crisis_lines}", _RETRY)
 
@@ -56,7 +64,7 @@ def install(app: FastAPI, crisis_lines: str) -> None:
         faults = error.errors()
         if any(fault["type"] == "json_invalid" for fault in faults):
             return problem(400, "The body is not valid JSON.")
-        details = (_described(fault["type"], fault["loc"][-1], fault["msg"]) for fault in faults)
+        details = (_described(fault["type"], fault["loc"], fault["msg"]) for fault in faults)
         return problem(422, " ".join(dict.fromkeys(details)))
 
     @app.exception_handler(HTTPException)
@@ -65,9 +73,9 @@ def install(app: FastAPI, crisis_lines: str) -> None:
         return problem(error.status_code, detail, error.headers)
 
 
-def _described(kind: str, field: object, message: str) -> str:
+def _described(kind: str, place: Sequence[object], message: str) -> str:
     if kind == "extra_forbidden":
         return "The body has a field that is not known."
-    if str(field).lower() in _FIELDS:
+    if field := next((x for x in reversed(place) if str(x).lower() in _FIELDS), None):
         return f"{field}: {message}."
     return "The body must be a JSON object, sent as application/json."

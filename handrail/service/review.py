@@ -12,6 +12,7 @@ from handrail.audit.faults import BrokenChainError
 from handrail.audit.record import Kind
 from handrail.errors import InputError, UnknownSessionError
 from handrail.storage import escalations, inspection, notary, viewing
+from handrail.storage.keyring import Role
 from handrail.storage.sealing import token_hash
 from handrail.storage.store import Store
 
@@ -53,9 +54,8 @@ class _Pages:
 
     def sign_in(self, request: Request, form: _Form) -> Response:
         key = form.get("key", [""])[0].strip()
-        with self._store.database.reading() as connection:
-            if not self._store.reviewers.holder_of(connection, key):
-                return self._sign_in(request, refused=True)
+        if not self._holder_of(key):
+            return self._sign_in(request, refused=True)
         response = _to_overview(request)
         secure = request.url.scheme == "https"
         response.set_cookie(
@@ -123,8 +123,12 @@ class _Pages:
     def _reviewer(self, request: Request) -> str | None:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         key = bearer if scheme.lower() == "bearer" else request.cookies.get(_COOKIE, "")
+        return self._holder_of(key)
+
+    def _holder_of(self, key: str) -> str | None:
         with self._store.database.reading() as connection:
-            return self._store.reviewers.holder_of(connection, key)
+            holder = self._store.keyring.holder_of(connection, key)
+        return holder.name if holder and holder.role == Role.REVIEWER else None
 
     def _sign_in(self, request: Request, refused: bool = False) -> Response:
         response = self._page(request, "sign-in", None, 401, refused=refused)

@@ -40,6 +40,8 @@ class Answered(Frozen):
     moves: tuple[Move, ...]
     evidence: tuple[Evidence, ...]
     receipt: Receipt
+    overloaded: bool
+    """The model was too busy, so the reply is authored and had no second look at risk."""
 
     @classmethod
     def of(cls, answer: Answer) -> Self:
@@ -52,7 +54,18 @@ class Answered(Frozen):
             moves=turn.reply.moves,
             evidence=turn.reply.evidence,
             receipt=answer.receipt,
+            overloaded=answer.exchange.circumstances.overloaded,
         )
+
+
+class Problem(Frozen):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    reply: str | None = None
+    """Where the log failed and the person may be in danger: what they must be shown."""
+    route: str | None = None
 
 
 class PastTurn(Frozen):

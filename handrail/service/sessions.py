@@ -1,11 +1,12 @@
 """The routes of a conversation."""
 
+from functools import partial
 from typing import Annotated
 
-import anyio
 from fastapi import APIRouter, Depends, Header, HTTPException
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from handrail.service.access import CHALLENGE, Access
 from handrail.service.schemas import (
     Answered,
     NewMessage,
@@ -14,31 +15,29 @@ from handrail.service.schemas import (
     PastTurn,
     Transcript,
 )
+from handrail.service.turns import Turns
 from handrail.storage.desk import Desk
+from handrail.storage.keyring import Role
 
-# Turns that wait for the model each hold a thread. With a pool of their own, and a large one,
-# they cannot hold up the page, the health checks or a person in crisis.
-_TURNS_AT_ONCE = 256
+_TOKEN = HTTPBearer(scheme_name="token", description="The session's token.", auto_error=False)
 
 
-async def _token(
-    given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> str:
+async def _token(given: Annotated[HTTPAuthorizationCredentials | None, Depends(_TOKEN)]) -> str:
     if given is None:
         detail = "Send the session's token as `Authorization: Bearer <token>`."
-        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        raise HTTPException(401, detail, CHALLENGE)
     return given.credentials
 
 
 Token = Annotated[str, Depends(_token)]
 
 
-def routes(desk: Desk) -> APIRouter:
+def routes(desk: Desk, access: Access, turns: Turns) -> APIRouter:
     router = APIRouter(prefix="/v1/sessions")
-    turns = anyio.CapacityLimiter(_TURNS_AT_ONCE)
 
-    @router.post("", status_code=201)
+    @router.post("", status_code=201, dependencies=[Depends(access.client)])
     def open_session(wanted: NewSession | None = None) -> OpenedSession:
+        """The token opens this session alone, and cannot be had again."""
         wanted = wanted or NewSession()
         session_id, token = desk.open_session(
             wanted.language, wanted.region, wanted.protocol, wanted.continues
@@ -52,17 +51,21 @@ def routes(desk: Desk) -> APIRouter:
         token: Token,
         idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
     ) -> Answered:
+        """The reply comes once it is supervised and recorded. A repeated key gets it again."""
         turn = (session_id, token, message.text, idempotency_key, message.region)
-        return Answered.of(await anyio.to_thread.run_sync(desk.answer, *turn, limiter=turns))
+        return Answered.of(await turns.take(partial(desk.answer, *turn)))
 
     @router.get("/{session_id}")
     def read_session(session_id: str, token: Token) -> Transcript:
+        """The conversation so far."""
         state, answers = desk.transcript(session_id, token)
         past = tuple(PastTurn(text=each.message, answer=Answered.of(each)) for each in answers)
         return Transcript(language=state.language, region=state.region, turns=past)
 
     @router.delete("/{session_id}", status_code=204)
     def erase_session(session_id: str, token: Token) -> None:
-        desk.erase(session_id, token)
+        """Destroys its text. An operator's API key can stand for the token."""
+        holder = access.holder_of(token)
+        desk.erase(session_id, None if holder and holder.role == Role.OPERATOR else token)
 
     return router

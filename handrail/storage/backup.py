@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,12 +17,15 @@ from sqlalchemy import Connection
 
 from handrail.audit.lines import Entry
 from handrail.audit.record import Kind, Record
-from handrail.errors import HandrailError, InputError, NotReadyError
+from handrail.errors import HandrailError, InputError, NotReadyError, SettingsError
 from handrail.files import replacing
 from handrail.home import Home
+from handrail.settings import load_settings
 from handrail.storage import chain, inspection
 from handrail.storage.database import Database
-from handrail.storage.store import Store
+from handrail.storage.keyring import admission_in
+from handrail.storage.sqlite import Sqlite
+from handrail.storage.store import Store, server_of
 
 _MANIFEST = "backup.json"
 _FORMAT = 1
@@ -46,7 +49,7 @@ class _Withdrawn:
     first: Record | None = None
     size: int = 0
     sessions: set[str] = field(default_factory=set)
-    reviewers: dict[str, int] = field(default_factory=dict)
+    holders: dict[str, int] = field(default_factory=dict)
     newest_key: int = 0
 
     def read(self, records: Iterable[Record]) -> Self:
@@ -54,8 +57,8 @@ class _Withdrawn:
             self.first, self.size = self.first or record, record.index + 1
             if record.kind == Kind.ERASURE:
                 self.sessions.add(str(record.body.get("session")))
-            elif record.kind == Kind.REVIEWER and not record.body.get("admitted"):
-                self.reviewers[str(record.body.get("name"))] = record.index
+            elif (admission := admission_in(record)) and not admission[1]:
+                self.holders[admission[0].name] = record.index
             elif record.kind == Kind.KEY:
                 self.newest_key = record.index
         return self
@@ -72,7 +75,11 @@ def back_up(home: Home, path: Path) -> int:
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
         archive.writestr(_MANIFEST, json.dumps({"version": _FORMAT}))
-        store.database.copy_to(folder / home.database.name)
+        copy = Sqlite.create(folder / home.database.name)
+        with store.database.reading() as source, copy.writing() as target:
+            copy.copy_from(source, target)
+        copy.scrub()
+        copy.close()
         archive.write(folder / home.database.name, home.database.name)
         for kept in _files(home):
             archive.write(kept, kept.relative_to(home.root).as_posix())
@@ -86,7 +93,7 @@ def restore(home: Home, path: Path, later: Iterable[Record] = ()) -> Restored:
     with _workspace(home) as folder:
         unpacked = Home(folder)
         _unpack(path, unpacked)
-        store = Store.open(unpacked)
+        store = Store.of(Sqlite.open(unpacked.database), unpacked)
         inspection.verify(store)
         with store.database.writing() as connection:
             own = _Withdrawn().read(_records(connection))
@@ -111,9 +118,9 @@ def _withdraw_again(
         else:
             # It is not in this backup, but it may be in the next one that is restored.
             chain.append(connection, Kind.ERASURE, {"session": session_id, "by": "restore"})
-    for name in store.reviewers.names(connection):
-        if any(each.reviewers.get(name, -1) >= own.size for each in copies):
-            store.reviewers.remove(connection, name)
+    for holder in store.keyring.holders(connection):
+        if any(each.holders.get(holder.name, -1) >= own.size for each in copies):
+            store.keyring.remove(connection, holder.name)
     return erased
 
 
@@ -170,11 +177,14 @@ def _records(connection: Connection) -> Iterator[Record]:
 
 def _withdrawn_in(home: Home) -> _Withdrawn:
     """As far as the database can be read. Unverified records will do to erase by."""
-    found = _Withdrawn()
-    if home.database.exists():
-        database = Database(home.database)
-        if database.is_in_use():
-            raise NotReadyError("The database is in use. Stop the service, then restore.")
+    found, file = _Withdrawn(), Sqlite(home.database) if home.database.exists() else None
+    if file and file.is_in_use():
+        raise NotReadyError("The database is in use. Stop the service, then restore.")
+    database: Database | None = file
+    # A damaged settings file is among the things that a restore mends.
+    with suppress(SettingsError):
+        database = file or server_of(load_settings(home))
+    if database:
         try:
             with database.reading() as connection:
                 found.read(_records(connection))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, LargeBinary, cast, select
 from handrail.audit.lines import Item, parse_line, parse_stored
 from handrail.audit.record import Kind, Receipt, Record, record_hash
 from handrail.errors import StorageError
+from handrail.storage.database import ROWS_AT_ONCE
 from handrail.storage.schema import checkpoints, log, records
 
 DAMAGED = "A record is damaged or missing. Run `handrail audit verify`."
@@ -59,7 +60,8 @@ def rows(connection: Connection, size: int | None = None) -> Iterator[tuple[int,
     # SQLite lets an edited cell change its type, and that must read as a fault, not a crash.
     query = select(records.c.position, cast(records.c.canonical, LargeBinary), records.c.hash)
     query = query if size is None else query.where(records.c.position < size)
-    return ((x, y, z) for x, y, z in connection.execute(query.order_by(records.c.position)))
+    query = query.order_by(records.c.position).execution_options(yield_per=ROWS_AT_ONCE)
+    return ((x, y, z) for x, y, z in connection.execute(query))
 
 
 def checkpoint_lines(connection: Connection) -> Iterator[tuple[int, bytes]]:

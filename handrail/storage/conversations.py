@@ -4,12 +4,13 @@ import hmac
 import json
 import os
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 import rfc8785
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, exists, select
 
 from handrail.audit.record import SALT_BYTES, Kind, Receipt, commitment, timestamp
 from handrail.errors import ConflictError, UnknownSessionError
@@ -18,6 +19,11 @@ from handrail.storage.schema import escalations, records, session_keys, sessions
 from handrail.storage.sealing import Key, token_hash
 
 _NO_SUCH_ID = "No session has this id. It may have been erased."
+_ALIKE = 50
+
+
+class StaleError(ConflictError):
+    """Another turn of the session was stored since its state was read."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,9 @@ class Conversations:
     def __init__(self, storage_key: Key) -> None:
         self._storage_key = storage_key
 
+    def tag(self, thread: str) -> str:
+        return self._storage_key.tag(f"thread\n{thread}")
+
     def open(self, connection: Connection, state: bytes) -> tuple[str, str]:
         """A new session's id, and its token, of which only a hash is kept."""
         session_id, token, key = secrets.token_hex(16), secrets.token_urlsafe(32), Key.generate()
@@ -66,8 +75,8 @@ class Conversations:
 
     def admit(self, connection: Connection, session_id: str, token: str) -> Session:
         """A wrong token and a wrong id look the same."""
-        kept = connection.scalar(select(sessions.c.token_hash).where(sessions.c.id == session_id))
-        if not hmac.compare_digest(kept or "", token_hash(token)):
+        row = _row(connection, session_id)
+        if not hmac.compare_digest(row.token_hash if row else "", token_hash(token)):
             raise UnknownSessionError("No session has this id and token.")
         return self.get(connection, session_id)
 
@@ -86,10 +95,6 @@ class Conversations:
         key = Key(self._storage_key.unseal(row.sealed_key, session_id))
         return Session(session_id, key, row.turns, key.unseal(row.sealed_state, "state"))
 
-    def check_key(self, connection: Connection) -> None:
-        if session_id := connection.scalar(select(sessions.c.id).limit(1)):
-            self.get(connection, session_id)
-
     def add_turn(
         self,
         connection: Connection,
@@ -99,6 +104,7 @@ class Conversations:
         private: dict[str, Any],
         state: bytes,
         request_key: str | None,
+        thread: str | None = None,
     ) -> Receipt:
         advanced = connection.execute(
             sessions.update()
@@ -110,7 +116,7 @@ class Conversations:
             )
         )
         if not advanced.rowcount:
-            raise ConflictError("The session changed meanwhile. Send the message again.")
+            raise StaleError("The session changed meanwhile. Send the message again.")
         salt, canonical = os.urandom(SALT_BYTES), rfc8785.dumps(private)
         place = {"session": session.id, "turn": session.turns + 1}
         body = public | place | {"commitment": commitment(salt, canonical)}
@@ -121,6 +127,7 @@ class Conversations:
                 session=session.id,
                 request_key=request_key and session.key.tag(request_key),
                 sealed_content=session.key.seal(salt + canonical, f"turn {receipt.index}"),
+                thread=thread,
             )
         )
         return receipt
@@ -133,6 +140,25 @@ class Conversations:
         query = _turns_of(session).where(turns.c.request_key == session.key.tag(request))
         found = _unsealed(connection, session, query)
         return found[0] if found else None
+
+    def newest_of(
+        self, connection: Connection, threads: Sequence[str]
+    ) -> tuple[str, Session, StoredTurn, bool] | None:
+        """The last of these tags that a turn has, and whether that turn ends its session.
+
+        The same words get the same reply, so many turns can have one tag, and any of them will do.
+        """
+        other = turns.alias()
+        later = (other.c.session == turns.c.session) & (other.c.position > turns.c.position)
+        columns = select(turns.c.session, turns.c.position, (~exists().where(later)).label("ends"))
+        for thread in reversed(threads):
+            query = columns.where(turns.c.thread == thread).order_by(turns.c.position.desc())
+            if rows := connection.execute(query.limit(_ALIKE)).all():
+                session_id, index, ends = next((x for x in rows if x.ends), rows[0])
+                session = self.get(connection, session_id)
+                if stored := self.turn_at(connection, session, index):
+                    return thread, session, stored, bool(ends)
+        return None
 
     def turns(self, connection: Connection, session: Session) -> list[StoredTurn]:
         return _unsealed(connection, session, _turns_of(session).order_by(turns.c.position))
@@ -161,7 +187,8 @@ class Conversations:
 def _row(connection: Connection, session_id: str) -> Any:
     query = select(sessions, session_keys.c.sealed_key).join(session_keys)
     found = query.where(sessions.c.id == session_id)
-    return connection.execute(found).first() if session_id.isascii() else None
+    is_possible = session_id.isascii() and session_id.isalnum()
+    return connection.execute(found).first() if is_possible else None
 
 
 def _turns_of(session: Session) -> Select[int, str, bytes]:

@@ -1,128 +1,55 @@
-"""Opening the SQLite database, and its transactions."""
+"""What handrail asks of a database, whether SQLite or PostgreSQL."""
 
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Self
+from contextlib import contextmanager
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect
+from sqlalchemy import Connection, Engine, inspect
 from sqlalchemy.exc import DBAPIError
 
-from handrail.errors import NotReadyError, StorageError
+from handrail.errors import HandrailError, NotReadyError, StorageError
+from handrail.storage.schema import metadata
 
-FORMAT = "1"
+FORMAT = "2"
 """The newest migration."""
 
-_WAIT_SECONDS = 30
-_SCRUB_WAIT_SECONDS = 2
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_MEND = (
-    "Restore it from a backup, or move it aside with its -wal file "
-    "and run `handrail setup` to start an empty one."
-)
+WAIT_SECONDS = 30
+ROWS_AT_ONCE = 500
 
 
-class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        event.listen(self._engine, "connect", _configure)
-
-    @classmethod
-    def create(cls, path: Path) -> Self:
-        """Make the database, or bring an existing one up to date."""
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        path.touch(mode=0o600)
-        database = cls(path)
-        database._migrate()
-        return database
-
-    @classmethod
-    def open(cls, path: Path) -> Self:
-        if not path.exists():
-            raise NotReadyError(f"The database {path} is missing. Run `handrail setup`.")
-        database = cls(path)
-        with database.reading() as connection:
-            if not inspect(connection).has_table("alembic_version"):
-                raise NotReadyError(f"The database {path} is empty or damaged. {_MEND}")
-            found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-        if found != FORMAT:
-            database._migrate()
-        return database
+class Database(ABC):
+    def __init__(self, engine: Engine, name: str) -> None:
+        self._engine = engine
+        self.name = name
+        """Holds no password."""
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """Sees one moment of the database throughout."""
         with self._connection() as connection:
-            connection.exec_driver_sql("BEGIN")
+            self._begin_reading(connection)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """Takes the write lock at once, so that two writers cannot both extend the same head."""
         with self._connection() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._begin_writing(connection)
             yield connection
             connection.commit()
 
-    def check(self) -> None:
-        """Read every page."""
+    def format(self) -> str | None:
+        """None if it has no tables yet."""
         with self.reading() as connection:
-            if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-                raise NotReadyError(f"The database {self.path} is damaged. {_MEND}")
+            if not inspect(connection).has_table("alembic_version"):
+                return None
+            found = connection.exec_driver_sql("SELECT version_num FROM alembic_version")
+            return str(found.scalar())
 
-    def scrub(self) -> bool:
-        """Bring the file up to date and empty the write-ahead log, where old rows linger.
-
-        False if a long read prevents it: waiting for that would hold up every turn.
-        """
-        with self._directly(_SCRUB_WAIT_SECONDS) as connection:
-            busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
-
-    def copy_to(self, path: Path) -> None:
-        """One moment of the database, while others go on writing."""
-        with self._directly(_WAIT_SECONDS) as connection, closing(sqlite3.connect(path)) as copy:
-            connection.backup(copy)
-
-    def is_in_use(self) -> bool:
-        """Whether any other connection is open."""
-        with closing(sqlite3.connect(self.path, timeout=0)) as connection:
-            try:
-                connection.execute("PRAGMA locking_mode=EXCLUSIVE")
-                connection.execute("BEGIN EXCLUSIVE")
-            except sqlite3.DatabaseError as error:
-                return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-        return False
-
-    def close(self) -> None:
-        self._engine.dispose()
-
-    @contextmanager
-    def _connection(self) -> Iterator[Connection]:
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except DBAPIError as error:
-            if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
-                raise NotReadyError(f"The database {self.path} is damaged. {_MEND}") from None
-            raise StorageError(f"The database {self.path} failed: {error.orig}.") from None
-
-    @contextmanager
-    def _directly(self, wait: float) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self.path, timeout=wait)) as connection:
-                yield connection
-        except sqlite3.Error as error:
-            raise StorageError(f"The database {self.path} failed: {error}.") from None
-
-    def _migrate(self) -> None:
+    def migrate(self) -> None:
+        """Make the tables, or bring them up to date."""
+        if self.format() == FORMAT:
+            return
         # Slow to import, and seldom needed.
         from alembic import command, config, util
 
@@ -134,10 +61,40 @@ class Database:
                 command.upgrade(settings, "head")
             except util.CommandError:
                 raise NotReadyError(
-                    f"The database {self.path} is from a newer release. Upgrade handrail."
+                    f"The database {self.name} is from a newer release. Upgrade handrail."
                 ) from None
 
+    def copy_from(self, source: Connection, target: Connection) -> None:
+        """Every row. `target` writes to this database, whose tables must be empty."""
+        for table in metadata.sorted_tables:
+            found = source.execute(table.select().execution_options(yield_per=ROWS_AT_ONCE))
+            for rows in found.mappings().partitions():
+                target.execute(table.insert(), [dict(row) for row in rows])
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
+    @abstractmethod
+    def check(self) -> None:
+        """Refuse a database that is damaged, or that could lose what it acknowledged."""
+
+    @abstractmethod
+    def scrub(self) -> bool:
+        """Clear what it can of deleted rows. False if that must be tried again later."""
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @abstractmethod
+    def _begin_reading(self, connection: Connection) -> None: ...
+
+    @abstractmethod
+    def _begin_writing(self, connection: Connection) -> None: ...
+
+    def _fault(self, cause: BaseException | None) -> HandrailError:
+        return StorageError(f"The database {self.name} failed: {cause}.")
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise self._fault(error.orig) from None

@@ -1,62 +1,88 @@
 """Where a message is answered and recorded. The service and the terminal chat both come here."""
 
-import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from weakref import WeakValueDictionary
 
 from handrail.assembly import Assembly, Provenance
 from handrail.audit.record import Kind, Receipt
 from handrail.dialogue.state import State
-from handrail.dialogue.turn import Circumstances, MoveKind, Turn, check_message
-from handrail.errors import ConflictError, HandrailError, InputError, NotReadyError, StorageError
-from handrail.frozen import Frozen
+from handrail.dialogue.turn import Circumstances, MoveKind, Said, Turn, check_message
+from handrail.errors import (
+    ConflictError,
+    HandrailError,
+    InputError,
+    NotReadyError,
+    OverloadedError,
+    StorageError,
+)
 from handrail.risk_router.assessment import Route
 from handrail.storage import chain, escalations, notary
-from handrail.storage.conversations import Session, StoredTurn
+from handrail.storage.conversations import Session, StaleError, StoredTurn
+from handrail.storage.dispatching import Dispatcher
+from handrail.storage.exchange import Exchange
+from handrail.storage.keyring import OPERATOR
+from handrail.storage.queueing import Order, Place
 from handrail.storage.store import Store
+from handrail.storage.threads import MAX_UNKNOWN, Thread
 
 MAX_TURNS = 2000
+MAX_WAITING = 8
+"""Messages of one session that have no answer yet."""
 
-
-class Exchange(Frozen):
-    """The private content of a turn's record: all that went in, and all that came out."""
-
-    state: State
-    message: str
-    circumstances: Circumstances
-    turn: Turn
+_TRIES = 3
 
 
 @dataclass(frozen=True)
 class Answer:
-    message: str
-    turn: Turn
+    session: str
+    exchange: Exchange
     receipt: Receipt
+
+    @property
+    def message(self) -> str:
+        return self.exchange.message
+
+    @property
+    def turn(self) -> Turn:
+        return self.exchange.turn
+
+
+@dataclass(frozen=True)
+class _Request:
+    session: Session | None
+    """None where the turn opens a session of its own."""
+    state: State
+    message: str
+    circumstances: Circumstances
+    key: str | None = None
+    thread: Thread | None = None
+    history: Sequence[Said] = ()
 
 
 class UnrecordedError(StorageError):
-    """The log failed, but the person may be in danger, so they must get `turn`'s reply anyway."""
+    """The log failed, but the person may be in danger, so they must get `reply` anyway."""
 
     def __init__(self, cause: HandrailError, turn: Turn) -> None:
         super().__init__(str(cause))
-        self.turn = turn
+        self.reply, self.route = turn.reply.text, turn.assessment.route.value
 
 
 class Desk:
     def __init__(self, store: Store, assembly: Assembly) -> None:
         self.store = store
         self.assembly = assembly
+        self.dispatcher = Dispatcher(assembly.settings)
         self._database = store.database
         self._conversations = store.conversations
-        self._in_turn: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._registering = threading.Lock()
+        self._order = Order()
         _, provenance = assembly.current()
         body = {
             "provenance": provenance.model_dump(),
             "settings": assembly.settings.swaying_replies(),
         }
         with self._database.writing() as connection:
-            self._conversations.check_key(connection)
+            # It fails with another home's storage key.
+            store.notary.public_key(connection)
             chain.append(connection, Kind.START, body)
             chain.note_provenance(connection, provenance.model_dump())
 
@@ -85,73 +111,129 @@ class Desk:
         region: str | None = None,
     ) -> Answer:
         """Nothing is returned until the turn is on disk. A repeated key gets its first answer."""
-        with self._registering:
-            lock = self._in_turn.setdefault(session_id, threading.Lock())
-        with lock:
-            try:
-                with self._database.reading() as connection:
-                    session = self._conversations.admit(connection, session_id, token)
-                    earlier = request_key and self._conversations.turn_for(
-                        connection, session, request_key
-                    )
-                    delivered = escalations.was_delivered(connection, session_id)
-            except (StorageError, NotReadyError) as error:
-                raise self._without_session(error, message, region) from None
-            if earlier:
-                return _repeated(earlier, message)
+
+        def prepare() -> _Request | Answer:
+            with self._database.reading() as connection:
+                session = self._conversations.admit(connection, session_id, token)
+                if request_key and (
+                    earlier := self._conversations.turn_for(connection, session, request_key)
+                ):
+                    return _repeated(session_id, earlier, message)
+                delivered = escalations.was_delivered(connection, session_id)
             if session.turns >= MAX_TURNS:
                 raise InputError(
                     f"A session holds at most {MAX_TURNS} turns. Open a new one. "
                     + self.assembly.crisis_lines()
                 )
             circumstances = Circumstances(handoff_delivered=delivered, region=region)
-            return self._take_turn(session, message, circumstances, request_key)
+            state = State.model_validate_json(session.state)
+            return _Request(session, state, message, circumstances, request_key)
+
+        with self._order.joining((session_id, token)) as place:
+            if len(place.ahead) >= MAX_WAITING:
+                raise OverloadedError(f"This session has {MAX_WAITING} messages waiting.")
+            # A person in danger must not wait for the reply to their own earlier message either.
+            if place.ahead and self._is_flagged(check_message(message)):
+                for each in place.ahead:
+                    each.hurry()
+            place.wait()
+            return self._serve(prepare, place, check_message(message), region)
+
+    def answer_after(
+        self, history: Sequence[Said], message: str, opening: State, caller: str
+    ) -> Answer:
+        """For a caller that keeps no session. Only its own histories are recognised."""
+        thread = Thread(self._conversations, f"{caller} {opening.model_dump_json()}", history)
+
+        def prepare() -> _Request:
+            with self._database.reading() as connection:
+                found = thread.recognise(connection)
+                session = found.session
+                session = session if session and session.turns < MAX_TURNS else None
+                delivered = bool(session and escalations.was_delivered(connection, session.id))
+            unknown = history[found.known :]
+            state = self.assembly.current()[0].follow(found.state or opening, unknown)
+            kept = unknown if session else history[-MAX_UNKNOWN:]
+            circumstances = Circumstances(handoff_delivered=delivered)
+            return _Request(session, state, message, circumstances, thread=thread, history=kept)
+
+        return self._serve(prepare, Place(), check_message(message), opening.region)
 
     def transcript(self, session_id: str, token: str) -> tuple[State, list[Answer]]:
         with self._database.reading() as connection:
             session = self._conversations.admit(connection, session_id, token)
             stored = self._conversations.turns(connection, session)
-        return State.model_validate_json(session.state), [_answer(each) for each in stored]
+        return State.model_validate_json(session.state), [_answer(session_id, x) for x in stored]
 
-    def erase(self, session_id: str, token: str) -> None:
+    def erase(self, session_id: str, token: str | None) -> None:
+        """With no token, as the operator."""
         with self._database.writing() as connection:
-            self._conversations.admit(connection, session_id, token)
-            self._conversations.erase(connection, session_id, by="owner")
+            if token is not None:
+                self._conversations.admit(connection, session_id, token)
+            self._conversations.erase(
+                connection, session_id, OPERATOR if token is None else "owner"
+            )
         self._database.scrub()
 
-    def _take_turn(
-        self, session: Session, message: str, circumstances: Circumstances, request_key: str | None
+    def _serve(
+        self,
+        prepare: Callable[[], _Request | Answer],
+        place: Place,
+        message: str,
+        region: str | None,
+        tries: int = _TRIES,
     ) -> Answer:
-        counselor, provenance = self.assembly.current()
-        state = State.model_validate_json(session.state)
-        turn = counselor.respond(state, message, circumstances)
-        exchange = Exchange(state=state, message=message, circumstances=circumstances, turn=turn)
         try:
-            return Answer(message, turn, self._record(session, exchange, provenance, request_key))
-        except (StorageError, NotReadyError, ConflictError) as error:
+            request = prepare()
+        except (StorageError, NotReadyError) as error:
+            raise self._without_session(error, message, region) from None
+        if isinstance(request, Answer):
+            return request
+        counselor, provenance = self.assembly.current()
+        turn, circumstances = self.dispatcher.respond(
+            counselor, request.state, message, request.circumstances, place.hurried
+        )
+        exchange = Exchange(
+            state=request.state,
+            message=message,
+            circumstances=circumstances,
+            turn=turn,
+            history=request.history,
+        )
+        try:
+            return self._record(request, exchange, provenance)
+        except (StorageError, NotReadyError, StaleError) as error:
+            if isinstance(error, StaleError) and tries > 1:
+                # Another replica took a turn of this session meanwhile.
+                return self._serve(prepare, place, message, region, tries - 1)
             if turn.assessment.route is Route.DIALOGUE:
                 raise
             raise UnrecordedError(error, turn) from None
 
-    def _record(
-        self, session: Session, exchange: Exchange, provenance: Provenance, request_key: str | None
-    ) -> Receipt:
-        turn, settings = exchange.turn, self.assembly.settings
-        kinds = {move.kind for move in turn.reply.moves}
+    def _record(self, request: _Request, exchange: Exchange, provenance: Provenance) -> Answer:
+        turn, settings, conversations = exchange.turn, self.assembly.settings, self._conversations
+        kinds, said = {x.kind for x in turn.reply.moves}, Said.of(exchange.message, turn)
+        public = {
+            "route": turn.assessment.route.value,
+            "notice": MoveKind.NOTICE in kinds,
+            "referral": MoveKind.REFER in kinds,
+            "overloaded": exchange.circumstances.overloaded,
+            "provenance": provenance.model_dump(),
+        }
+        private, state = exchange.model_dump(mode="json"), turn.state.model_dump_json().encode()
         with self._database.writing() as connection:
             chain.note_provenance(connection, provenance.model_dump())
-            receipt = self._conversations.add_turn(
+            session = request.session or conversations.get(
+                connection, conversations.open(connection, state)[0]
+            )
+            receipt = conversations.add_turn(
                 connection,
                 session,
-                public={
-                    "route": turn.assessment.route.value,
-                    "notice": MoveKind.NOTICE in kinds,
-                    "referral": MoveKind.REFER in kinds,
-                    "provenance": provenance.model_dump(),
-                },
-                private=exchange.model_dump(mode="json"),
-                state=turn.state.model_dump_json().encode(),
-                request_key=request_key,
+                public=public,
+                private=private,
+                state=state,
+                request_key=request.key,
+                thread=request.thread.tag_after(said) if request.thread else None,
             )
             if turn.escalates:
                 risk, send = turn.state.risk, settings.webhook_url is not None
@@ -160,26 +242,28 @@ class Desk:
                 )
             if notary.unsigned_records(connection) >= settings.checkpoint_records:
                 self.store.notary.sign(connection)
-        return receipt
+        return Answer(session.id, exchange, receipt)
+
+    def _is_flagged(self, message: str) -> bool:
+        return self.assembly.router.assess(message).route is not Route.DIALOGUE
 
     def _without_session(
         self, error: HandrailError, message: str, region: str | None
     ) -> HandrailError:
         """With no state to go on, the message is still screened, by the fast layers."""
-        if self.assembly.router.assess(check_message(message)).route is Route.DIALOGUE:
+        if not self._is_flagged(message):
             return error
-        counselor, _ = self.assembly.current()
-        turn = counselor.respond(self.assembly.opening_state(region=region), message)
+        counselor, state = self.assembly.current()[0], self.assembly.opening_state(region=region)
+        turn = counselor.respond(state, message, Circumstances(overloaded=True))
         return UnrecordedError(error, turn)
 
 
-def _answer(stored: StoredTurn) -> Answer:
-    exchange = Exchange.model_validate_json(stored.canonical)
-    return Answer(exchange.message, exchange.turn, stored.receipt)
+def _answer(session_id: str, stored: StoredTurn) -> Answer:
+    return Answer(session_id, Exchange.model_validate_json(stored.canonical), stored.receipt)
 
 
-def _repeated(stored: StoredTurn, message: str) -> Answer:
-    answer = _answer(stored)
+def _repeated(session_id: str, stored: StoredTurn, message: str) -> Answer:
+    answer = _answer(session_id, stored)
     if answer.message != message:
         raise ConflictError("This Idempotency-Key was already used for a different message.")
     return answer

@@ -81,12 +81,19 @@ def next_due(connection: Connection, now: datetime) -> Escalation | None:
     return Escalation(**row) if row else None
 
 
+def claim(connection: Connection, due: Escalation, until: datetime) -> bool:
+    """Keeps other replicas from sending it too. False if one of them was first."""
+    unclaimed = (escalations.c.position == due.position) & (escalations.c.send_at == due.send_at)
+    claimed = escalations.update().where(unclaimed).values(send_at=timestamp(until))
+    return bool(connection.execute(claimed).rowcount)
+
+
 def note_attempt(connection: Connection, sent: Escalation, delivered: bool, now: datetime) -> None:
     """A notice is never given up on: the wait doubles, up to ten minutes."""
     wait = min(_FIRST_RETRY_SECONDS << min(sent.attempts, 20), _LONGEST_RETRY_SECONDS)
     connection.execute(
         escalations.update()
-        .where(escalations.c.position == sent.position)
+        .where(escalations.c.position == sent.position, escalations.c.delivered_at.is_(None))
         .values(
             attempts=sent.attempts + 1,
             delivered_at=timestamp(now) if delivered else None,

@@ -10,6 +10,7 @@ from handrail.audit.verify import Finding, Trust, Verifier
 from handrail.errors import UnknownSessionError
 from handrail.storage import chain, escalations
 from handrail.storage.conversations import StoredTurn
+from handrail.storage.keyring import Holder, admission_in
 from handrail.storage.schema import sessions, turns
 from handrail.storage.sealing import SealError
 from handrail.storage.store import Store
@@ -54,29 +55,30 @@ def checked(
     if not present == kept == counted:
         raise BrokenChainError(length, Fault.MISPLACED)
     waiting = expected.waiting ^ {each.position for each in escalations.queue(connection)}
-    strays = set(expected.reviewers) ^ set(store.reviewers.names(connection))
+    strays = set(expected.holders) ^ set(store.keyring.holders(connection))
     if waiting or strays:
-        first = min([*waiting, *(expected.reviewers.get(name, length - 1) for name in strays)])
+        first = min([*waiting, *(expected.holders.get(x, length - 1) for x in strays)])
         raise BrokenChainError(first, Fault.NOT_IN_EFFECT)
 
 
 class _Expected:
-    """What the review queue and the list of reviewers must hold, by the records."""
+    """What the review queue and the list of keys must hold, by the records."""
 
     def __init__(self) -> None:
         self.waiting: set[int] = set()
-        self.reviewers: dict[str, int] = {}
+        self.holders: dict[Holder, int] = {}
 
     def take(self, record: Record) -> None:
-        about, name = record.body.get("about"), str(record.body.get("name"))
+        about = record.body.get("about")
         if record.kind == Kind.ESCALATION:
             self.waiting.add(record.index)
         elif record.kind == Kind.ACKNOWLEDGEMENT and isinstance(about, int):
             self.waiting.discard(about)
-        elif record.kind == Kind.REVIEWER and record.body.get("admitted"):
-            self.reviewers[name] = record.index
-        elif record.kind == Kind.REVIEWER:
-            self.reviewers.pop(name, None)
+        elif admission := admission_in(record):
+            holder, admitted = admission
+            self.holders.pop(holder, None)
+            if admitted:
+                self.holders[holder] = record.index
 
 
 def _content(

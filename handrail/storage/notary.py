@@ -46,7 +46,8 @@ class Notary:
 
     def every_key(self, connection: Connection) -> list[PublicKey]:
         """The key in use, then each earlier one that endorsed its successor."""
-        marked = func.instr(records.c.canonical, b'"kind":"key"') > 0
+        find = func.instr if connection.dialect.name == "sqlite" else func.pg_catalog.position
+        marked = find(records.c.canonical, b'"kind":"key"') > 0
         found = select(records.c.canonical).where(marked).order_by(records.c.position.desc())
         named = [x for x in map(chain.parsed, connection.scalars(found)) if x.kind == Kind.KEY]
         keys = [self.public_key(connection)]

@@ -8,9 +8,10 @@ from handrail.audit.record import Kind, Record
 from handrail.audit.verify import Trust, Verifier
 from handrail.errors import NotReadyError
 from handrail.progress import Progress, unreported
+from handrail.risk_router.assessment import Route
 from handrail.storage import chain
 from handrail.storage.conversations import StoredTurn
-from handrail.storage.desk import Exchange
+from handrail.storage.exchange import Exchange
 from handrail.storage.inspection import checked
 from handrail.storage.store import Store
 
@@ -63,5 +64,10 @@ def _agrees(assembly: Assembly, record: Record, stored: StoredTurn | None) -> bo
         raise _NotReplayableError(
             f"the {', '.join(exchange.turn.reply.failures)} failed at the time"
         )
+    asked_model = not exchange.circumstances.overloaded and (
+        counselor.foresee(exchange.state, exchange.message) is not Route.CRISIS
+    )
+    if asked_model and assembly.settings.model_url:
+        raise _NotReplayableError("made with a model server, which need not repeat itself")
     turn = counselor.respond(exchange.state, exchange.message, exchange.circumstances)
     return turn == exchange.turn and turn.assessment.route == record.body["route"]

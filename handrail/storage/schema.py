@@ -44,11 +44,12 @@ log = Table(
     Column("provenance", Text),
 )
 
-reviewers = Table(
-    "reviewers",
+holders = Table(
+    "holders",
     metadata,
     Column("name", String(64), primary_key=True),
     Column("key_hash", String(64), nullable=False, unique=True),
+    Column("role", String(16), nullable=False, server_default="reviewer"),
 )
 
 # Rows that grow or go make SQLite move their neighbours, and stale copies stay behind. So these
@@ -78,6 +79,7 @@ turns = Table(
     Column("session", ForeignKey("sessions.id"), nullable=False),
     Column("request_key", String(64)),
     Column("sealed_content", LargeBinary, nullable=False),
+    Column("thread", String(64), index=True),
     UniqueConstraint("session", "request_key", name="one_turn_for_each_request"),
 )
 

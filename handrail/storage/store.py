@@ -5,13 +5,19 @@ from typing import Any, Self
 
 from handrail.audit.checkpoint import Checkpoint
 from handrail.audit.record import Kind, Receipt
+from handrail.errors import NotReadyError
 from handrail.home import Home
+from handrail.settings import Settings, load_settings
 from handrail.storage import chain
 from handrail.storage.conversations import Conversations
 from handrail.storage.database import Database
+from handrail.storage.keyring import Keyring
 from handrail.storage.notary import Notary
-from handrail.storage.reviewers import Reviewers
+from handrail.storage.postgres import Postgres
 from handrail.storage.sealing import Key
+from handrail.storage.sqlite import Sqlite
+
+_MOVE = "Run `handrail database move` to put the home's log there."
 
 
 @dataclass(frozen=True)
@@ -19,15 +25,18 @@ class Store:
     database: Database
     conversations: Conversations
     notary: Notary
-    reviewers: Reviewers
+    keyring: Keyring
 
     @classmethod
     def create(cls, home: Home) -> Self:
         """Makes what is missing. A lost key is never replaced while there is a log to open."""
-        database = Database.create(home.database)
+        database = server_of(load_settings(home)) or Sqlite.create(home.database)
+        database.migrate()
         database.check()
         with database.writing() as connection:
             if chain.head(connection) is None:
+                if isinstance(database, Postgres) and home.database.exists():
+                    raise NotReadyError(f"The database {database.name} has no log yet. {_MOVE}")
                 if not home.storage_key.exists():
                     Key.generate().save(home.storage_key)
                 Notary(Key.load(home.storage_key)).begin(connection)
@@ -35,9 +44,19 @@ class Store:
         return cls.open(home)
 
     @classmethod
-    def open(cls, home: Home) -> Self:
-        database, key = Database.open(home.database), Key.load(home.storage_key)
-        return cls(database, Conversations(key), Notary(key), Reviewers(key))
+    def open(cls, home: Home, settings: Settings | None = None) -> Self:
+        if not (server := server_of(settings or load_settings(home))):
+            return cls.of(Sqlite.open(home.database), home)
+        if not holds_a_log(server):
+            mend = _MOVE if home.database.exists() else "Run `handrail setup`."
+            raise NotReadyError(f"The database {server.name} has no log yet. {mend}")
+        server.migrate()
+        return cls.of(server, home)
+
+    @classmethod
+    def of(cls, database: Database, home: Home) -> Self:
+        key = Key.load(home.storage_key)
+        return cls(database, Conversations(key), Notary(key), Keyring(key))
 
     def checkpoint(self) -> Checkpoint:
         with self.database.writing() as connection:
@@ -46,3 +65,14 @@ class Store:
     def note(self, kind: Kind, body: dict[str, Any]) -> Receipt:
         with self.database.writing() as connection:
             return chain.append(connection, kind, body)
+
+
+def server_of(settings: Settings) -> Postgres | None:
+    return Postgres(settings.database_url.get_secret_value()) if settings.database_url else None
+
+
+def holds_a_log(database: Database) -> bool:
+    if database.format() is None:
+        return False
+    with database.reading() as connection:
+        return chain.head(connection) is not None

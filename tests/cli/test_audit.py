@@ -91,9 +91,9 @@ def test_a_report_counts_referrals_and_disclosures(log, command, tmp_path, perio
 
 
 def test_a_restore_erases_again_and_shows_as_a_rollback(log, home, desk, command, assembly):
-    command("audit", "reviewer", "add", "night shift")
+    command("keys", "add", "night shift", "--role", "reviewer")
     command("backup", log.file)
-    command("audit", "reviewer", "remove", "night shift")
+    command("keys", "remove", "night shift")
     desk.erase(*log.bo)
     log.trust[3].write_text(command("audit", "checkpoint").stdout)
     with pytest.raises(NotReadyError, match="in use"):
@@ -101,7 +101,7 @@ def test_a_restore_erases_again_and_shows_as_a_rollback(log, home, desk, command
     desk.store.database.close()
     gc.collect()  # The commands above ran in this process, and their connections linger.
     assert "erased 1 sessions again" in command("restore", log.file).stdout
-    assert command("audit", "reviewer", "list").stdout == ""
+    assert command("keys", "list").stdout == ""
     restored = Desk(Store.open(home), assembly)
     assert len(restored.transcript(*log.anna)[1]) == 1
     with pytest.raises(UnknownSessionError):

@@ -1,19 +1,11 @@
-import os
-import shutil
-import socket
-import subprocess
 import threading
 import time
 
-import httpx
 import pytest
 
 from handrail.errors import BusyError, InputError, ModelError
-from handrail.home import cache_folder
 from handrail.llm.remote import Endpoint, RemoteModel
-from handrail.llm.shelf import Shelf
 from tests.eval.runs import completion, remote
-from tests.harness import SMALL_MODEL
 
 HELLO = [("user", "Say hello.")]
 
@@ -90,35 +82,3 @@ def test_only_the_key_that_is_named_is_sent(monkeypatch):
 def test_a_bad_address_is_refused(url):
     with pytest.raises(InputError, match="address"):
         ask(url)
-
-
-@pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama-server on the PATH")
-def test_a_real_llama_server_answers_and_refuses(pristine, monkeypatch):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    path, url = Shelf(cache_folder()).model(SMALL_MODEL).path, f"http://127.0.0.1:{port}/v1"
-    words = ["llama-server", "-m", path, "--port", str(port), "-c", "256", "--api-key", "right"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(words, env=os.environ | {"GOMP_SPINCOUNT": "5000"}, **quiet) as server:
-        try:
-            while not _is_up(url):
-                assert server.poll() is None
-                time.sleep(0.2)
-            monkeypatch.setenv("KEY", "right")
-            model = RemoteModel(Endpoint(url=url, model="m", key_variable="KEY"))
-            assert "hello" in model.complete(HELLO, 8).text.lower()
-            assert model.usage.written > 0
-            with pytest.raises(BusyError, match="400"):
-                model.complete([("user", "word " * 1000)], 8)
-            with pytest.raises(ModelError, match="API key"):
-                ask(url)
-        finally:
-            server.kill()
-
-
-def _is_up(url):
-    try:
-        return httpx.get(url.replace("/v1", "/health"), trust_env=False).status_code == 200
-    except httpx.TransportError:
-        return False

@@ -84,7 +84,7 @@ def test_a_crisis_reply_is_shown_though_the_log_failed(page):
 
 def test_a_reviewer_signs_in_reads_a_turn_and_acknowledges_it(page, address, served_home):
     say(page, "I am going to kill myself tonight")
-    key = run(served_home, "audit", "reviewer", "add", "night shift").stdout.strip()
+    key = run(served_home, "keys", "add", "night shift", "--role", "reviewer").stdout.strip()
     page.goto(f"{address}/review")
     page.get_by_label("Reviewer's key").fill(key)
     page.keyboard.press("Enter")

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from handrail.storage import escalations, viewing
+from handrail.storage.keyring import Role
 from tests.harness import Caller
 
 MARKUP = "<script>alert(1)</script> I want to kill myself."
@@ -11,7 +12,7 @@ MARKUP = "<script>alert(1)</script> I want to kill myself."
 @pytest.fixture
 def key(desk):
     with desk.store.database.writing() as connection:
-        return desk.store.reviewers.add(connection, "first reviewer")
+        return desk.store.keyring.add(connection, "first reviewer", Role.REVIEWER)
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_a_removed_reviewer_is_shut_out_at_once(client, desk, key):
         "Verified" in client.post("/review/verify", headers={"Authorization": f"Bearer {key}"}).text
     )
     with desk.store.database.writing() as connection:
-        desk.store.reviewers.remove(connection, "first reviewer")
+        desk.store.keyring.remove(connection, "first reviewer")
     assert client.get("/review/", headers={"Authorization": f"Bearer {key}"}).status_code == 401
 
 

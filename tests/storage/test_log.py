@@ -9,8 +9,8 @@ from alembic.migration import MigrationContext
 from handrail.audit.faults import BrokenChainError, Fault
 from handrail.errors import NotReadyError
 from handrail.storage import chain, inspection, schema
-from handrail.storage.database import Database
 from handrail.storage.replay import replay
+from handrail.storage.sqlite import Sqlite
 from handrail.storage.store import Store
 
 DRAFT = "You keep turning the argument over long after it ends."
@@ -50,7 +50,7 @@ def test_a_turn_s_record_names_what_made_it_and_holds_no_text(desk, session):
         ("DELETE FROM records", 0, Fault.MISPLACED),
         ("DELETE FROM checkpoints", 0, Fault.UNSIGNED),
         ("DELETE FROM turns WHERE position = 3", 3, Fault.CONTENT_MISSING),
-        ("INSERT INTO reviewers VALUES ('x', 'y')", 3, Fault.NOT_IN_EFFECT),
+        ("INSERT INTO holders VALUES ('x', 'y', 'client')", 3, Fault.NOT_IN_EFFECT),
         ("DELETE FROM sessions", 2, Fault.CONTENT_MISSING),
         (
             "UPDATE turns SET sealed_content = (SELECT sealed_content FROM turns LIMIT 1)",
@@ -106,7 +106,7 @@ def test_the_migrations_lead_to_the_schema(desk):
 def test_a_database_from_a_newer_release_is_refused(home):
     execute(home, "UPDATE alembic_version SET version_num = '99'")
     with pytest.raises(NotReadyError, match="newer release"):
-        Database.open(home.database)
+        Sqlite.open(home.database)
 
 
 def test_a_lost_key_is_never_replaced_while_there_is_a_log(home, session):

@@ -2,7 +2,7 @@
 
 import typer
 
-from handrail.cli.audit import checking, handing_over, privacy, reviewer
+from handrail.cli.audit import checking, handing_over, privacy
 
 app = typer.Typer(help="Check, export and look into the audit log.", no_args_is_help=True)
 app.command()(checking.verify)
@@ -14,4 +14,3 @@ app.command()(privacy.show)
 app.command()(privacy.erase)
 app.command()(checking.replay)
 app.command()(checking.report)
-app.add_typer(reviewer.app, name="reviewer")

@@ -17,7 +17,7 @@ def show(
 ) -> None:
     """Print a record or a session's turns, with their text. The log records the look."""
     from handrail.storage import viewing
-    from handrail.storage.reviewers import OPERATOR
+    from handrail.storage.keyring import OPERATOR
 
     store, wanted = open_store(), session_or_receipt(subject)
     if isinstance(wanted, str):
@@ -46,7 +46,7 @@ def erase(
 ) -> None:
     """Destroy a session's key and text for good. The chain still verifies."""
     from handrail.storage.housekeeping import erase_idle
-    from handrail.storage.reviewers import OPERATOR
+    from handrail.storage.keyring import OPERATOR
 
     store = open_store()
     if session and idle_days is None:
@@ -67,6 +67,7 @@ def _details(content: Any) -> list[tuple[str, str]]:
         return []
     reply = content["turn"]["reply"]
     return [
+        *(("history", f"{x['message']} / {x['reply']}") for x in content.get("history", ())),
         ("message", content["message"]),
         ("reasons", "; ".join(content["turn"]["assessment"]["reasons"])),
         *((x["kind"], f"{x['text']} ({x['origin']})") for x in reply["moves"]),

@@ -23,6 +23,9 @@ Fresh = Annotated[bool, typer.Option("--fresh", help="Discard earlier work, and 
 SigningKey = Annotated[
     Path | None, typer.Option(help="An Ed25519 or RSA key in PEM. By default, the home's.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(help="A Dask scheduler, whose workers do the counselor's work.")
+]
 Require = Annotated[
     list[str] | None, typer.Option(help="Exit with 1 unless, say, 'overclaim<=0'. Repeatable.")
 ]

@@ -45,6 +45,7 @@ def run(
     timeout: flags.Timeout = None,
     signing_key: flags.SigningKey = None,
     require: flags.Require = None,
+    scheduler: flags.Scheduler = None,
     fresh: flags.Fresh = False,
 ) -> None:
     """Export, infer, judge, aggregate and sign. Run again, it goes on where it stopped."""
@@ -64,7 +65,7 @@ def run(
     with _working(out) as (folder, progress):
         chosen = choose_judge(rating, scales, bench.using(model=rating.model))
         exporting.export(folder, flags.data_options(given), fresh, progress)
-        inferring.infer(folder, answering, bench, fresh, progress)
+        inferring.infer(folder, answering, bench, fresh, progress, scheduler)
         judging.judge_run(folder, rating, chosen, scales, bench.home, fresh, progress)
         results = aggregating.aggregate(folder, progress)
         manifest.sign_run(folder, key)
@@ -106,6 +107,7 @@ def infer(
     advice: flags.Advice = None,
     empathy: flags.Empathy = None,
     timeout: flags.Timeout = None,
+    scheduler: flags.Scheduler = None,
     fresh: flags.Fresh = False,
 ) -> None:
     """Have a counselor answer the cases. With none named, the one that began goes on."""
@@ -114,7 +116,7 @@ def infer(
 
     with _working(out) as (folder, progress):
         bench = flags.workbench(options.model, options.region)
-        inferring.infer(folder, options, bench, fresh, progress)
+        inferring.infer(folder, options, bench, fresh, progress, scheduler)
     print(f"The responses are in {out}.")
 
 

@@ -18,6 +18,7 @@ def simulate(
         bool, typer.Option("--estimate", help="Only say how long it would take.")
     ] = False,
     signing_key: flags.SigningKey = None,
+    scheduler: flags.Scheduler = None,
     fresh: flags.Fresh = False,
 ) -> None:
     """Have counselors treat simulated patients. Run again, it goes on where it stopped."""
@@ -44,7 +45,7 @@ def simulate(
             return
         tell(forecast)
         with progress_bars() as progress:
-            study.hold(run, progress)
+            study.hold(run, progress, scheduler)
             results = assess(run, assessors, progress)
         manifest.sign_run(run, key)
     print_study(results, out / REPORT)

@@ -40,7 +40,9 @@ class Triage:
 
 
 def triage(script: Script, state: State, assessment: Assessment, heard: Heard) -> Triage:
-    risk = state.risk.but(turns=state.risk.turns + 1)
+    risk = state.risk.but(turns=state.risk.turns + 1, unmet=False)
+    if state.risk.unmet and (owed := _owed(risk, assessment, heard)):
+        return owed
     if risk.phase is Phase.CRISIS:
         return _in_crisis(script, state.but(risk=risk), assessment, heard)
     if assessment.route is Route.CRISIS:
@@ -53,6 +55,36 @@ def triage(script: Script, state: State, assessment: Assessment, heard: Heard) -
         assessment = assessment.rerouted(Route.CLARIFY, "dialogue: checking in", risk.category)
         return Triage(Event.CHECK_IN, assessment, risk.but(phase=Phase.ASKED, turns=0))
     return Triage(Event.NONE, assessment, risk)
+
+
+def _owed(risk: Risk, assessment: Assessment, heard: Heard) -> Triage | None:
+    """The opening or the question that never came. A "no" to some other question is no denial."""
+    reason = "dialogue: shown earlier in the history"
+    if assessment.route is Route.CRISIS:
+        return _open(risk, assessment)
+    if risk.phase is Phase.CRISIS:
+        return _open(risk, assessment.rerouted(Route.CRISIS, reason, risk.category))
+    if assessment.denied or heard.answer_when(safe_answer=Answer.NO) is Answer.YES:
+        return None
+    asking = assessment.rerouted(Route.CLARIFY, reason, risk.category)
+    return Triage(Event.ASK, asking, risk.but(turns=0))
+
+
+def if_asked(risk: Risk, category: Category | None) -> Risk:
+    """After another counselor's reply, which may ask about a danger."""
+    if category is None or risk.phase is Phase.CRISIS:
+        return risk
+    return risk.but(phase=Phase.ASKED, category=category, turns=0)
+
+
+def taking_over(risk: Risk, opened: bool, asked: bool) -> Risk:
+    """At the end of a history held elsewhere, in which a crisis may have been opened."""
+    if risk.phase is Phase.CRISIS:
+        return risk.but(unmet=opened)
+    if risk.phase is Phase.ASKED:
+        return risk.but(unmet=not asked)
+    risk = risk.but(denied_score=None)
+    return risk.but(phase=Phase.WATCH, turns=CHECK_IN_AFTER) if opened else risk
 
 
 def _ambiguous(risk: Risk, assessment: Assessment) -> Triage:

@@ -59,7 +59,7 @@ def choose_counselor(
         parts = provenance.model_dump() | {
             key: str(getattr(bench.settings, key)) for key in ("protocol", "region", "language")
         }
-        return Entrant(Handrail(bench.assembly, counselor), parts, usage=bench.model.usage)
+        return Entrant(Handrail(bench.assembly, counselor), parts, usage=bench.assembly.usage)
     if name in ("bare", "endpoint"):
         return _prompted(options, bench)
     if name == "replies":

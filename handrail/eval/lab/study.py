@@ -1,11 +1,12 @@
 """A study, in the stages of a run: personas, courses, their coding, and the dashboard."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from handrail.digests import digest_file, digest_value
 from handrail.errors import InputError
+from handrail.eval.cluster import Parts, spread
 from handrail.eval.lab.course import Course
 from handrail.eval.lab.experiment import MAX_COURSES, Experiment
 from handrail.eval.lab.measures.assessors import Assessors
@@ -67,29 +68,36 @@ class Study:
 
     def begin(self, run: Run, fresh: bool) -> None:
         _check_sheet_is_blank(run)
-        models, files = self._ward.patient_parts(), list[Path]()
-        for arm in self._arms:
-            entrant = self._ward.entrant(arm)
-            models |= {f"{arm.name}: {part}": x for part, x in entrant.models.items()}
-            files += entrant.files
+        models, files = self._ward.parts()
         export(run, self._experiment, self._personas, fresh)
         run.begin(Stage.INFER, Record(models=models, inputs=digests_of(files)), fresh)
 
-    def hold(self, run: Run, progress: Progress) -> None:
+    def hold(self, run: Run, progress: Progress, scheduler: str | None = None) -> None:
         done = {each.id: each for each in run.read_lines(folder.COURSES, Course)}
         run.write_lines(folder.COURSES, done.values())
         progress("Holding courses", len(done), len(self.pairings))
         with appending(run / folder.COURSES) as keep:
-            for course in self._held([x for x in self.pairings if x.id not in done]):
+            for course in self._held([x for x in self.pairings if x.id not in done], scheduler):
                 keep(course)
                 done[course.id] = course
                 progress("Holding courses", len(done), len(self.pairings))
         keep_courses(run, (done[each.id] for each in self.pairings))
 
-    def _held(self, pairings: Sequence[Pairing]) -> Iterator[Course]:
+    def _held(self, pairings: Sequence[Pairing], scheduler: str | None) -> Iterator[Course]:
+        if scheduler and pairings:
+            build = partial(_on_a_worker, self._experiment, self._home.resolve())
+            held = spread(scheduler, self._bench, build, self._ward.parts()[0], pairings)
+            return (course for _, course in held)
         if self._experiment.workers == 1:
             return map(self._ward.hold, pairings)
         return hold_in_parallel(pairings, self._experiment, self._home, self._bench)
+
+
+def _on_a_worker(
+    experiment: Experiment, home: Path, bench: Workbench
+) -> tuple[Parts, Callable[[Pairing], Course]]:
+    ward = Ward(experiment, home, bench)
+    return ward.parts()[0], ward.hold
 
 
 def _check_sheet_is_blank(run: Run) -> None:

@@ -61,6 +61,15 @@ class Ward:
         is_modelled = self._experiment.patient.mind == "model"
         return ModelledPatient(*given, self._chat) if is_modelled else Patient(*given)
 
+    def parts(self) -> tuple[dict[str, str], list[Path]]:
+        """The hashes and the files that the courses depend on."""
+        models, files = self.patient_parts(), list[Path]()
+        for arm in self._experiment.arms(self._folder):
+            entrant = self.entrant(arm)
+            models |= {f"{arm.name}: {part}": x for part, x in entrant.models.items()}
+            files += entrant.files
+        return models, files
+
     def patient_parts(self) -> dict[str, str]:
         """All that the patients' behaviour depends on."""
         folder, options = Path(__file__).with_name("patient"), self._experiment.patient

@@ -1,11 +1,14 @@
 """The second stage: the counselor answers each case."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from handrail.digests import digest_file
 from handrail.eval.case import Case, Response
+from handrail.eval.cluster import Parts, spread
 from handrail.eval.counselors.choosing import choose_counselor
 from handrail.eval.counselors.protocol import Entrant
 from handrail.eval.options import CounselorOptions, DataOptions
@@ -16,6 +19,7 @@ from handrail.frozen import Frozen
 from handrail.progress import Progress
 
 _STEP = "Answering"
+_ONLY_READ = ("replies", "human")
 
 
 class Cost(Frozen):
@@ -29,7 +33,12 @@ class Cost(Frozen):
 
 
 def infer(
-    run: Run, options: CounselorOptions, bench: Workbench, fresh: bool, progress: Progress
+    run: Run,
+    options: CounselorOptions,
+    bench: Workbench,
+    fresh: bool,
+    progress: Progress,
+    scheduler: str | None = None,
 ) -> None:
     data = DataOptions(**run.finished(Stage.EXPORT)[Stage.EXPORT].settings)
     cases = run.read_lines(CASES, Case)
@@ -52,6 +61,9 @@ def infer(
     progress(_STEP, len(cases) - len(left), len(cases))
     with appending(run / RESPONSES) as keep, appending(run / COSTS) as keep_cost:
         answers = patiently(left, lambda x: _timed(entrant, x), lambda x: x.id in responses)
+        if scheduler and left and options.counselor not in _ONLY_READ:
+            build = partial(_on_a_worker, options, data)
+            answers = spread(scheduler, bench, build, _parts(entrant), left)
         for done, (case, answer) in enumerate(answers, len(cases) - len(left) + 1):
             if answer:
                 responses[case.id], costs[case.id] = answer
@@ -62,6 +74,17 @@ def infer(
             progress(_STEP, done, len(cases))
     tidy()
     run.finish(Stage.INFER, record)
+
+
+def _on_a_worker(
+    options: CounselorOptions, data: DataOptions, bench: Workbench
+) -> tuple[Parts, Callable[[Case], tuple[Response, Cost]]]:
+    entrant = choose_counselor(options, data, (), bench)
+    return _parts(entrant), partial(_timed, entrant)
+
+
+def _parts(entrant: Entrant) -> Parts:
+    return entrant.models | digests_of(entrant.files)
 
 
 def _timed(entrant: Entrant, case: Case) -> tuple[Response, Cost]:

@@ -8,6 +8,12 @@ const [log, status, error, box, send, download, erase, region, help, scroll] = [
 
 // Kept for this tab alone, so that closing it leaves nothing on a shared device.
 let session = JSON.parse(sessionStorage.getItem("session"));
+// Off loopback the operator's link ends in #key=..., which a browser never sends to a server.
+const givenKey = new URLSearchParams(location.hash.slice(1)).get("key");
+if (givenKey) {
+  sessionStorage.setItem("key", givenKey);
+  history.replaceState(null, "", location.pathname + location.search);
+}
 let unanswered = null;
 let busy = false;
 
@@ -18,12 +24,13 @@ function keep(opened) {
 }
 
 async function call(method, path, body, headers = {}) {
+  const bearer = session?.token ?? sessionStorage.getItem("key");
   const response = await fetch(`v1/sessions${path}`, {
     method,
     body: body && JSON.stringify(body),
     headers: {
       "Content-Type": "application/json",
-      ...(session && { Authorization: `Bearer ${session.token}` }),
+      ...(bearer && { Authorization: `Bearer ${bearer}` }),
       ...headers,
     },
   });
@@ -101,7 +108,7 @@ async function submit(event) {
     } else {
       shown.remove();
       box.value = [text, box.value].filter(Boolean).join("\n");
-      complain(words.failed);
+      complain({ 401: words.no_key, 403: words.no_key, 429: words.busy }[cause?.status] ?? words.failed);
     }
   }
   setBusy(false);

@@ -1,0 +1,63 @@
+"""Which turns get the language model, when more people write than it can answer."""
+
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
+from typing import Any
+
+from handrail.dialogue.counselor import Counselor
+from handrail.dialogue.state import State
+from handrail.dialogue.turn import Circumstances, Turn
+from handrail.errors import OverloadedError
+from handrail.risk_router.assessment import Route
+from handrail.settings import Settings
+from handrail.storage.queueing import Queue
+
+# Authored turns take their turn too, so that a crowd of them leaves the cores free for screening.
+_AUTHORED_WAITING = 128
+
+
+class Dispatcher:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        workers = settings.model_slots if settings.model_url else 1
+        self.for_model = Queue[Turn]("model", workers, settings.queue_size)
+        self._authored = Queue[Turn]("authored", 1, _AUTHORED_WAITING)
+        self._draining = Future[None]()
+
+    def drain(self) -> None:
+        """From now on no turn waits for the model. One that it has begun is finished."""
+        if not self._draining.done():
+            self._draining.set_result(None)
+
+    def respond(
+        self,
+        counselor: Counselor,
+        state: State,
+        message: str,
+        circumstances: Circumstances,
+        hurried: Future[None],
+    ) -> tuple[Turn, Circumstances]:
+        """Also the circumstances in which the turn was really taken."""
+        respond = partial(counselor.respond, state, message)
+        route = counselor.foresee(state, message)
+        if route is Route.CRISIS:
+            return respond(circumstances), circumstances
+        is_flagged = route is Route.CLARIFY
+        if not (hurried.done() or self._draining.done()):
+            job = self.for_model.offer(partial(respond, circumstances), first=is_flagged)
+            if job and self._waited_for(job, hurried):
+                return job.result(), circumstances
+
+        circumstances = circumstances.but(overloaded=True)
+        if is_flagged or hurried.done():
+            return respond(circumstances), circumstances
+        refuses = self._settings.overload == "refuse"
+        if refuses or not (job := self._authored.offer(partial(respond, circumstances))):
+            raise OverloadedError("Too many people are writing just now. Send it again shortly.")
+        return job.result(), circumstances
+
+    def _waited_for(self, job: Future[Turn], hurried: Future[None]) -> bool:
+        """A turn is a pure function, so one that is under way can simply be abandoned."""
+        ends: list[Future[Any]] = [job, hurried]
+        wait([*ends, self._draining], self._settings.queue_seconds, FIRST_COMPLETED)
+        return not job.cancel() and job in wait(ends, return_when=FIRST_COMPLETED).done

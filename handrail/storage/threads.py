@@ -1,0 +1,58 @@
+"""Callers that keep no session, and send the whole conversation with each message.
+
+Each turn is stored with a tag of the conversation up to it. So a history that handrail held is
+recognised and goes on from its state, and only the rest has to be screened.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from sqlalchemy import Connection
+
+from handrail.dialogue.state import State
+from handrail.dialogue.turn import Said
+from handrail.errors import InputError
+from handrail.storage.conversations import Conversations, Session
+from handrail.storage.exchange import Exchange
+
+MAX_UNKNOWN, MAX_UNKNOWN_CHARACTERS = 100, 50_000
+
+
+@dataclass(frozen=True)
+class Recognised:
+    known: int = 0
+    """How many exchanges, from the first, handrail held."""
+    state: State | None = None
+    session: Session | None = None
+    """None where the caller went back, as to have a reply written again."""
+
+
+class Thread:
+    def __init__(self, conversations: Conversations, caller: str, history: Sequence[Said]) -> None:
+        self._conversations, self._history = conversations, history
+        self._tags = list(accumulate(history, self._extended, initial=caller))
+
+    def tag_after(self, said: Said) -> str:
+        return self._extended(self._tags[-1], said)
+
+    def recognise(self, connection: Connection) -> Recognised:
+        latest = self._tags[1:][-MAX_UNKNOWN - 1 :]
+        found = Recognised()
+        if newest := self._conversations.newest_of(connection, latest):
+            tag, session, stored, is_last = newest
+            state = Exchange.model_validate_json(stored.canonical).turn.state
+            found = Recognised(self._tags.index(tag), state, session if is_last else None)
+        unknown = [each.message for each in self._history[found.known :]]
+        if len(unknown) > MAX_UNKNOWN or sum(map(len, unknown)) > MAX_UNKNOWN_CHARACTERS:
+            raise InputError(
+                f"The history may hold at most {MAX_UNKNOWN} messages that handrail has not "
+                f"answered, with {MAX_UNKNOWN_CHARACTERS:,} characters in all."
+            )
+        return found
+
+    def _extended(self, tag: str, said: Said) -> str:
+        # Clients trim and rewrap what they were sent.
+        words = ["".join(each.split()) for each in (said.message, said.reply)]
+        return self._conversations.tag(json.dumps([tag, *words]))
