@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
@@ -28,6 +30,7 @@ WINDOW_TOKENS = 126
 """The model silently drops whatever comes after 128 tokens, two of which are its own."""
 
 _KEPT_TOGETHER = 128
+_MOST_THREADS = 4
 
 
 class Embedder:
@@ -68,7 +71,8 @@ class Embedder:
                 with np.load(path) as kept:
                     parts.append(kept["vectors"])
             except Exception:  # noqa: BLE001  A missing or damaged file is made again.
-                parts.append(np.array([self._encode(each) for each in part]))
+                with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+                    parts.append(np.array(list(pool.map(self._encode, part))))
                 np.savez(packed := io.BytesIO(), vectors=parts[-1])
                 write_atomically(path, packed.getvalue())
                 if len(texts) > _KEPT_TOGETHER:

@@ -5,7 +5,6 @@ text is read by itself, so its vector never depends on the company that it came 
 """
 
 import json
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,10 +14,10 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Encoding
 
+from handrail.errors import ModelError
+
 Floats: TypeAlias = NDArray[np.float32]
 
-# Fixed, because the number of threads can change the last bits of a sum.
-_THREADS = 2
 # A kernel is compiled and kept for each length, so there should be few lengths.
 _LENGTH_STEP = 8
 _USUAL_LENGTH = 40
@@ -31,9 +30,9 @@ class Network:
         # This takes seconds to import, and commands that fail early should not wait for it.
         import torch
 
-        torch.set_num_threads(_THREADS)
+        torch.set_num_threads(1)
         self.build = f"{torch.__version__} {torch.backends.cpu.get_cpu_capability()} packed"
-        self._torch, self._lock = torch, threading.Lock()
+        self._torch = torch
         self._config = config = json.loads((folder / "config.json").read_bytes())
         # Mapped, and not read: few of a quarter of a million word vectors are ever looked up.
         with safe_open(folder / "model.safetensors", "pt") as file:
@@ -62,7 +61,10 @@ class Network:
         """A row for each token."""
         torch, kept, count = self._torch, self._kept, len(tokens)
         padding, heads = [0] * (-count % _LENGTH_STEP), self._config["num_attention_heads"]
-        with self._lock, torch.inference_mode():
+        # Threads that wait for each other crawl when llama.cpp has the cores. And if OpenMP grants
+        # fewer than were asked for, oneDNN leaves part of its result unwritten.
+        torch.set_num_threads(1)
+        with torch.inference_mode():
             states = self._norm(
                 "embeddings",
                 kept["embeddings.word_embeddings.weight"][tokens.ids + padding]
@@ -77,7 +79,9 @@ class Network:
                 heard = heard.transpose(1, 2).reshape(states.shape)
                 states = self._norm(f"{name}.attention.output", mix(heard).add_(states))
                 states = self._norm(f"{name}.output", narrow(widen(states)).add_(states))
-        return np.asarray(states[:count].numpy())
+        if not np.isfinite(found := np.asarray(states[:count].numpy())).all():
+            raise ModelError("The embedder gave a result that is no number.")
+        return found
 
     def _norm(self, name: str, states: Any) -> Any:
         weight, bias = (self._kept[f"{name}.LayerNorm.{x}"] for x in ("weight", "bias"))

@@ -20,6 +20,8 @@ Text: TypeAlias = str | tuple[str, str]
 
 UNLABELLED = -1
 
+# Fixed, because the number of threads can change the last bits of a sum.
+_THREADS = 2
 _RANK = 16
 _BATCH = 32
 _FEWEST_STEPS = 60
@@ -91,6 +93,7 @@ def tune(embedder: Embedder, lesson: Lesson, seed: int, progress: Progress = unr
     )
     network.eval().requires_grad_(False)
     torch.manual_seed(seed)
+    torch.set_num_threads(_THREADS)
     factors = _attach_factors(network)
     head = torch.nn.Linear(2 * network.config.hidden_size, sum(lesson.sizes))
     weights = [*factors.values(), *head.parameters()]
