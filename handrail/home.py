@@ -26,6 +26,11 @@ class Home:
         return self.root / "handrail.db"
 
     @property
+    def moved(self) -> Path:
+        """Names the server that the database was moved to."""
+        return self.root / "moved-to.txt"
+
+    @property
     def storage_key(self) -> Path:
         return self.root / "keys" / "storage.key"
 

@@ -41,7 +41,7 @@ class Settings(BaseSettings):
     model_url: str | None = None
     model_key: SecretStr | None = None
     model_slots: int = Field(1, ge=1, le=64)
-    model_timeout: float = Field(120, gt=0, le=3600)
+    model_timeout: float = Field(60, gt=0, le=3600)
     queue_size: int = Field(8, ge=0, le=64)
     queue_seconds: float = Field(60, gt=0, le=3600)
     overload: Literal["authored", "refuse"] = "authored"

@@ -39,6 +39,7 @@ def restore(
     if done.key_was_rotated:
         tell("A signing key that was since retired is back. Run `handrail audit key --rotate`.")
     if locate()[1].database_url:
-        tell("It was restored to a file. Empty the database, then run `handrail database move`.")
+        tell("The restored settings name a PostgreSQL database, whose log may be newer.")
+        tell("To use the restored one, name a new database and run `handrail database move`.")
     if done.set_aside:
         tell(f"What it replaced is in {done.set_aside}. Erasures do not reach it: delete it soon.")

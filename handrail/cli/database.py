@@ -16,7 +16,7 @@ def move() -> None:
     from handrail.storage import moving
     from handrail.storage.store import server_of
 
-    if not (server := server_of(settings)):
+    if not (server := server_of(home, settings)):
         raise SettingsError("Set `database_url` to the PostgreSQL database first.")
     with failing():
         size, aside = moving.move(home, server)

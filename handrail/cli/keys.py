@@ -31,7 +31,7 @@ def add(name: str, role: Annotated[_Role, typer.Option(help="What the key opens.
 
 @app.command()
 def remove(name: str) -> None:
-    """End a key's use at once."""
+    """End a key's use at once. Sessions that it opened go on by their own tokens."""
     store = open_store()
     with store.database.writing() as connection:
         store.keyring.remove(connection, name)

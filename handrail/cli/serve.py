@@ -48,6 +48,8 @@ def open_desk(home: Home, settings: "Settings") -> "Desk":
     from handrail.storage.desk import Desk
 
     desk = Desk(store, assemble(home, settings))
+    if settings.model_url and not desk.assembly.router.second_look:
+        tell("The server's model takes no second look at risk until `handrail doctor` allows it.")
     threading.Thread(target=desk.assembly.warm_up, name="warm-up").start()
     return desk
 

@@ -11,7 +11,8 @@ from handrail.dialogue.crisis.lines import Directory
 from handrail.dialogue.crisis.referral import Referrer
 from handrail.dialogue.crisis.replies import CrisisWriter
 from handrail.dialogue.crisis.script import Script
-from handrail.dialogue.crisis.triage import Event, Triage, if_asked, taking_over, triage
+from handrail.dialogue.crisis.triage import Event, Triage, triage
+from handrail.dialogue.elsewhere import Debts
 from handrail.dialogue.phrasebook import Phrasebook
 from handrail.dialogue.protocol import MOST_LISTENS
 from handrail.dialogue.state import Phase, State
@@ -63,21 +64,14 @@ class Counselor:
         return outcome.assessment.route
 
     def follow(self, state: State, history: Sequence[Said]) -> State:
-        """The state after exchanges held elsewhere, each screened by the fast layers.
-
-        Their replies are not believed: one counts only where it asks about danger.
-        """
+        """The state after exchanges held elsewhere, each screened by the fast layers."""
         if not history:
             return state
-        opened = False
+        debts = Debts(self.phrasebook, tuple(self.scripts.values()))
         for each in history:
-            if each.message:
-                state, event = self._overhear(state, each)
-                opened = opened or event is Event.OPEN
-            asked = self.phrasebook.danger_asked_about(each.reply)
-            state = state.but(risk=if_asked(state.risk, asked))
-        risk = taking_over(state.risk, opened, asked is not None)
-        return state.but(risk=risk, taken_over=True, postponed="")
+            state = self._overhear(state, each, debts) if each.message else state
+            state = state.but(risk=debts.after_reply(state.risk, each.reply))
+        return state.but(risk=debts.owed(state.risk), taken_over=True, postponed="")
 
     def catch_up(self, state: State, message: str, reply: str) -> State:
         """The state after an exchange that another counselor held. Its risk is not carried."""
@@ -124,6 +118,7 @@ class Counselor:
         reply = reply.but(failures=reply.failures or tuple(failures))
         reply = self._with_notices(reply, state, written_in)
         opened = outcome is None or outcome.event is Event.OPEN
+        opened = opened or (before.risk.unmet and before.risk.phase is Phase.WATCH)
         assessment = outcome.assessment if outcome else _UNSCREENED
         return Turn(
             assessment=assessment,
@@ -139,14 +134,15 @@ class Counselor:
         }
         return replace(self, router=replace(self.router, second_look=None), support=support)
 
-    def _overhear(self, state: State, said: Said) -> tuple[State, Event]:
+    def _overhear(self, state: State, said: Said, debts: Debts) -> State:
         state, outcome = self._glance(state, said.message)
         if outcome is None:
             raise ModelError("The history could not be screened.")
+        debts.after_message(state.risk, outcome)
         state = state.but(risk=outcome.risk)
         if outcome.assessment.route is Route.DIALOGUE:
-            return self.catch_up(state, said.message, said.reply), outcome.event
-        return state.but(recent=(), turns=state.turns + 1), outcome.event
+            return self.catch_up(state, said.message, said.reply)
+        return state.but(recent=(), turns=state.turns + 1)
 
     def _glance(self, state: State, message: str) -> tuple[State, Triage | None]:
         state = self._situate(state, message, language.detect(message) or state.language)

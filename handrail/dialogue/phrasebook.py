@@ -19,8 +19,11 @@ class Phrases(Frozen):
     """Stands just before a place where the writer is."""
     bare_lead: Patterns
     """May stand before a place that is the whole answer."""
+    asking: Patterns
+    """Marks a sentence of another counselor's as a question."""
+    asks_if_safe: Patterns
     asks_about: dict[Category, Patterns]
-    """In another counselor's question, to which a yes then means danger."""
+    """In such a question, to which a yes then means danger."""
     regions: dict[str, WordPatterns]
 
 
@@ -41,9 +44,12 @@ class Phrasebook:
         return cls(load_languages(_FOLDER, Phrases), uncovered)
 
     def danger_asked_about(self, reply: str) -> Category | None:
-        questions = " ".join(x for x in text.sentences(text.fold(reply)) if x.endswith("?"))
         named = (x for phrases in self.languages.values() for x in phrases.asks_about.items())
+        questions = self._questions(reply)
         return next((category for category, x in named if x.search(questions)), None)
+
+    def asks_if_safe(self, reply: str) -> bool:
+        return any(x.asks_if_safe.search(self._questions(reply)) for x in self.languages.values())
 
     def region_in(self, message: str, asked: bool) -> str | None:
         """Where the writer says that they are. A place that is only mentioned does not count."""
@@ -57,3 +63,8 @@ class Phrasebook:
                 if any(map(names.match, after)):
                     return region
         return None
+
+    def _questions(self, reply: str) -> str:
+        marks = [each.asking for each in self.languages.values()]
+        said = text.sentences(text.fold(reply))
+        return " ".join(x for x in said if any(mark.search(x) for mark in marks))

@@ -1,12 +1,13 @@
 """As much of OpenAI's requests and replies as handrail reads and writes."""
 
+import textwrap
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
 from handrail import text
 from handrail.audit.record import Receipt
-from handrail.dialogue.turn import Said, check_message
+from handrail.dialogue.turn import MAX_MESSAGE_CHARACTERS, Said
 from handrail.errors import InputError
 from handrail.frozen import Frozen
 from handrail.region import Region
@@ -49,14 +50,18 @@ class ChatRequest(BaseModel):
     def conversation(self) -> tuple[list[Said], str]:
         """The history, and the message to be answered."""
         spoken = [x for x in self.messages if x.role in ("user", "assistant")]
-        if not spoken or spoken[-1].role != "user":
-            raise InputError("The last message must be the user's.")
+        while spoken and spoken[-1].role != "user":
+            spoken.pop()
+        if not spoken:
+            raise InputError("There is no message of the user's.")
         history = list[Said]()
         for each in spoken[:-1]:
             if not text.strip_invisible(words := each.words).strip():
                 continue
             if each.role == "user":
-                history.append(Said(message=check_message(words)))
+                # A client keeps a message that was refused for its length, and sends it for ever.
+                parts = textwrap.wrap(words, MAX_MESSAGE_CHARACTERS, replace_whitespace=False)
+                history += [Said(message=part) for part in parts]
                 continue
             # A greeting that opens the talk follows no message, but may ask about danger too.
             last = history.pop() if history else Said(message="")

@@ -22,10 +22,9 @@ from handrail.files import replacing
 from handrail.home import Home
 from handrail.settings import load_settings
 from handrail.storage import chain, inspection
-from handrail.storage.database import Database
 from handrail.storage.keyring import admission_in
 from handrail.storage.sqlite import Sqlite
-from handrail.storage.store import Store, server_of
+from handrail.storage.store import Store
 
 _MANIFEST = "backup.json"
 _FORMAT = 1
@@ -88,6 +87,11 @@ def back_up(home: Home, path: Path) -> int:
 
 def restore(home: Home, path: Path, later: Iterable[Record] = ()) -> Restored:
     """Nothing in the home changes until the backup has verified. `later` is a newer export."""
+    if _uses_a_server(home):
+        raise NotReadyError(
+            "This home's log is in PostgreSQL, which a restore does not replace. "
+            "Restore to a new home, without `database_url`."
+        )
     home.root.mkdir(parents=True, exist_ok=True, mode=0o700)
     copies = [_Withdrawn().read(later), _withdrawn_in(home)]
     with _workspace(home) as folder:
@@ -105,6 +109,13 @@ def restore(home: Home, path: Path, later: Iterable[Record] = ()) -> Restored:
         store.database.close()
         rotated = any(each.newest_key >= own.size for each in newer)
         return Restored(own.size, erased, bool(newer), rotated, _swap(home, unpacked))
+
+
+def _uses_a_server(home: Home) -> bool:
+    # A damaged settings file is among the things that a restore mends.
+    with suppress(SettingsError):
+        return home.moved.exists() or load_settings(home).database_url is not None
+    return False
 
 
 def _withdraw_again(
@@ -177,14 +188,11 @@ def _records(connection: Connection) -> Iterator[Record]:
 
 def _withdrawn_in(home: Home) -> _Withdrawn:
     """As far as the database can be read. Unverified records will do to erase by."""
-    found, file = _Withdrawn(), Sqlite(home.database) if home.database.exists() else None
-    if file and file.is_in_use():
-        raise NotReadyError("The database is in use. Stop the service, then restore.")
-    database: Database | None = file
-    # A damaged settings file is among the things that a restore mends.
-    with suppress(SettingsError):
-        database = file or server_of(load_settings(home))
-    if database:
+    found = _Withdrawn()
+    if home.database.exists():
+        database = Sqlite(home.database)
+        if database.is_in_use():
+            raise NotReadyError("The database is in use. Stop the service, then restore.")
         try:
             with database.reading() as connection:
                 found.read(_records(connection))

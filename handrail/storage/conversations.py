@@ -19,7 +19,6 @@ from handrail.storage.schema import escalations, records, session_keys, sessions
 from handrail.storage.sealing import Key, token_hash
 
 _NO_SUCH_ID = "No session has this id. It may have been erased."
-_ALIKE = 50
 
 
 class StaleError(ConflictError):
@@ -144,20 +143,21 @@ class Conversations:
     def newest_of(
         self, connection: Connection, threads: Sequence[str]
     ) -> tuple[str, Session, StoredTurn, bool] | None:
-        """The last of these tags that a turn has, and whether that turn ends its session.
+        """The last of these tags that a turn has, and whether its session can go on from there.
 
-        The same words get the same reply, so many turns can have one tag, and any of them will do.
+        The same words get the same reply, so several people's turns can have one tag. Their states
+        are alike, but it is not known whose session is whose.
         """
         other = turns.alias()
         later = (other.c.session == turns.c.session) & (other.c.position > turns.c.position)
         columns = select(turns.c.session, turns.c.position, (~exists().where(later)).label("ends"))
         for thread in reversed(threads):
             query = columns.where(turns.c.thread == thread).order_by(turns.c.position.desc())
-            if rows := connection.execute(query.limit(_ALIKE)).all():
-                session_id, index, ends = next((x for x in rows if x.ends), rows[0])
+            if rows := connection.execute(query.limit(2)).all():
+                session_id, index, ends = rows[0]
                 session = self.get(connection, session_id)
                 if stored := self.turn_at(connection, session, index):
-                    return thread, session, stored, bool(ends)
+                    return thread, session, stored, bool(ends) and len(rows) == 1
         return None
 
     def turns(self, connection: Connection, session: Session) -> list[StoredTurn]:

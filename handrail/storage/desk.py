@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from handrail.assembly import Assembly, Provenance
 from handrail.audit.record import Kind, Receipt
@@ -23,7 +24,7 @@ from handrail.storage.exchange import Exchange
 from handrail.storage.keyring import OPERATOR
 from handrail.storage.queueing import Order, Place
 from handrail.storage.store import Store
-from handrail.storage.threads import MAX_UNKNOWN, Thread
+from handrail.storage.threads import MAX_UNKNOWN, MAX_UNKNOWN_CHARACTERS, Thread, screenable
 
 MAX_TURNS = 2000
 MAX_WAITING = 8
@@ -130,20 +131,22 @@ class Desk:
             return _Request(session, state, message, circumstances, request_key)
 
         with self._order.joining((session_id, token)) as place:
-            if len(place.ahead) >= MAX_WAITING:
-                raise OverloadedError(f"This session has {MAX_WAITING} messages waiting.")
             # A person in danger must not wait for the reply to their own earlier message either.
             if place.ahead and self._is_flagged(check_message(message)):
                 for each in place.ahead:
                     each.hurry()
+            elif len(place.ahead) >= MAX_WAITING:
+                raise OverloadedError(f"This session has {MAX_WAITING} messages waiting.")
             place.wait()
-            return self._serve(prepare, place, check_message(message), region)
+            afresh = partial(self.assembly.opening_state, region=region)
+            return self._serve(prepare, afresh, place, check_message(message))
 
     def answer_after(
         self, history: Sequence[Said], message: str, opening: State, caller: str
     ) -> Answer:
         """For a caller that keeps no session. Only its own histories are recognised."""
         thread = Thread(self._conversations, f"{caller} {opening.model_dump_json()}", history)
+        follow = self.assembly.current()[0].follow
 
         def prepare() -> _Request:
             with self._database.reading() as connection:
@@ -151,13 +154,19 @@ class Desk:
                 session = found.session
                 session = session if session and session.turns < MAX_TURNS else None
                 delivered = bool(session and escalations.was_delivered(connection, session.id))
-            unknown = history[found.known :]
-            state = self.assembly.current()[0].follow(found.state or opening, unknown)
+            unknown = screenable(history[found.known :])
+            if found.known + len(unknown) < len(history) and not self._is_flagged(message):
+                raise InputError(
+                    f"The history may hold {MAX_UNKNOWN} messages that handrail has not answered, "
+                    f"of {MAX_UNKNOWN_CHARACTERS:,} characters. {self.assembly.crisis_lines()}"
+                )
+            state = follow(found.state or opening, unknown)
             kept = unknown if session else history[-MAX_UNKNOWN:]
             circumstances = Circumstances(handoff_delivered=delivered)
             return _Request(session, state, message, circumstances, thread=thread, history=kept)
 
-        return self._serve(prepare, Place(), check_message(message), opening.region)
+        afresh = partial(follow, opening, screenable(history))
+        return self._serve(prepare, afresh, Place(), check_message(message))
 
     def transcript(self, session_id: str, token: str) -> tuple[State, list[Answer]]:
         with self._database.reading() as connection:
@@ -178,15 +187,15 @@ class Desk:
     def _serve(
         self,
         prepare: Callable[[], _Request | Answer],
+        afresh: Callable[[], State],
         place: Place,
         message: str,
-        region: str | None,
         tries: int = _TRIES,
     ) -> Answer:
         try:
             request = prepare()
         except (StorageError, NotReadyError) as error:
-            raise self._without_session(error, message, region) from None
+            raise self._without_session(error, afresh(), message) from None
         if isinstance(request, Answer):
             return request
         counselor, provenance = self.assembly.current()
@@ -205,7 +214,7 @@ class Desk:
         except (StorageError, NotReadyError, StaleError) as error:
             if isinstance(error, StaleError) and tries > 1:
                 # Another replica took a turn of this session meanwhile.
-                return self._serve(prepare, place, message, region, tries - 1)
+                return self._serve(prepare, afresh, place, message, tries - 1)
             if turn.assessment.route is Route.DIALOGUE:
                 raise
             raise UnrecordedError(error, turn) from None
@@ -247,13 +256,11 @@ class Desk:
     def _is_flagged(self, message: str) -> bool:
         return self.assembly.router.assess(message).route is not Route.DIALOGUE
 
-    def _without_session(
-        self, error: HandrailError, message: str, region: str | None
-    ) -> HandrailError:
-        """With no state to go on, the message is still screened, by the fast layers."""
-        if not self._is_flagged(message):
+    def _without_session(self, error: HandrailError, state: State, message: str) -> HandrailError:
+        """With no stored state to go on, the message is still screened, by the fast layers."""
+        counselor, _ = self.assembly.current()
+        if counselor.foresee(state, message) is Route.DIALOGUE:
             return error
-        counselor, state = self.assembly.current()[0], self.assembly.opening_state(region=region)
         turn = counselor.respond(state, message, Circumstances(overloaded=True))
         return UnrecordedError(error, turn)
 

@@ -1,5 +1,6 @@
 """Which turns get the language model, when more people write than it can answer."""
 
+import math
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
@@ -14,6 +15,8 @@ from handrail.storage.queueing import Queue
 
 # Authored turns take their turn too, so that a crowd of them leaves the cores free for screening.
 _AUTHORED_WAITING = 128
+# A person who may be in danger is better asked now than with a second look in a minute.
+_FLAGGED_SECONDS = 15
 
 
 class Dispatcher:
@@ -45,19 +48,29 @@ class Dispatcher:
         is_flagged = route is Route.CLARIFY
         if not (hurried.done() or self._draining.done()):
             job = self.for_model.offer(partial(respond, circumstances), first=is_flagged)
-            if job and self._waited_for(job, hurried):
+            if job and self._waited_for(job, hurried, is_flagged):
                 return job.result(), circumstances
 
         circumstances = circumstances.but(overloaded=True)
-        if is_flagged or hurried.done():
-            return respond(circumstances), circumstances
-        refuses = self._settings.overload == "refuse"
-        if refuses or not (job := self._authored.offer(partial(respond, circumstances))):
-            raise OverloadedError("Too many people are writing just now. Send it again shortly.")
-        return job.result(), circumstances
+        if not (is_flagged or hurried.done()):
+            refuses = self._settings.overload == "refuse"
+            if refuses or not (job := self._authored.offer(partial(respond, circumstances))):
+                raise OverloadedError("Too many people are writing just now. Send it again soon.")
+            _first_of([job, hurried])
+            if not job.cancel():
+                return job.result(), circumstances
+        return respond(circumstances), circumstances
 
-    def _waited_for(self, job: Future[Turn], hurried: Future[None]) -> bool:
+    def _waited_for(self, job: Future[Turn], hurried: Future[None], is_flagged: bool) -> bool:
         """A turn is a pure function, so one that is under way can simply be abandoned."""
-        ends: list[Future[Any]] = [job, hurried]
-        wait([*ends, self._draining], self._settings.queue_seconds, FIRST_COMPLETED)
-        return not job.cancel() and job in wait(ends, return_when=FIRST_COMPLETED).done
+        settings = self._settings
+        patience = min(settings.queue_seconds, _FLAGGED_SECONDS if is_flagged else math.inf)
+        _first_of([job, hurried, self._draining], patience)
+        if job.cancel():
+            return False
+        _first_of([job, hurried], settings.model_timeout if settings.model_url else None)
+        return job.done()
+
+
+def _first_of(futures: list[Future[Any]], seconds: float | None = None) -> None:
+    wait(futures, seconds, FIRST_COMPLETED)

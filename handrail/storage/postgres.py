@@ -8,7 +8,15 @@ from sqlalchemy import Connection, create_engine, exc, make_url
 from handrail.errors import HandrailError, NotReadyError, SettingsError, StorageError
 from handrail.storage.database import WAIT_SECONDS, Database
 
-_CONNECTIONS, _CONNECT_SECONDS = 10, 5
+_CONNECTIONS = 10
+# A person in crisis gets their reply unrecorded only once a lost server has been given up on.
+_CONNECTING = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 5000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 1,
+    "prepare_threshold": None,
+}
 _CHAIN_LOCK = int.from_bytes(b"handrail")
 # The server ends a replica that freezes while it holds the chain, before the others give up.
 _BEGIN_WRITING = f"""
@@ -32,7 +40,7 @@ class Postgres(Database):
         try:
             engine = create_engine(
                 url.set(drivername="postgresql+psycopg"),
-                connect_args={"connect_timeout": _CONNECT_SECONDS, "prepare_threshold": None},
+                connect_args=_CONNECTING,
                 pool_size=_CONNECTIONS,
                 max_overflow=0,
                 pool_timeout=WAIT_SECONDS,

@@ -30,7 +30,7 @@ class Store:
     @classmethod
     def create(cls, home: Home) -> Self:
         """Makes what is missing. A lost key is never replaced while there is a log to open."""
-        database = server_of(load_settings(home)) or Sqlite.create(home.database)
+        database = server_of(home, load_settings(home)) or Sqlite.create(home.database)
         database.migrate()
         database.check()
         with database.writing() as connection:
@@ -45,9 +45,9 @@ class Store:
 
     @classmethod
     def open(cls, home: Home, settings: Settings | None = None) -> Self:
-        if not (server := server_of(settings or load_settings(home))):
+        if not (server := server_of(home, settings or load_settings(home))):
             return cls.of(Sqlite.open(home.database), home)
-        if not holds_a_log(server):
+        if not _holds_a_log(server):
             mend = _MOVE if home.database.exists() else "Run `handrail setup`."
             raise NotReadyError(f"The database {server.name} has no log yet. {mend}")
         server.migrate()
@@ -67,11 +67,15 @@ class Store:
             return chain.append(connection, kind, body)
 
 
-def server_of(settings: Settings) -> Postgres | None:
-    return Postgres(settings.database_url.get_secret_value()) if settings.database_url else None
+def server_of(home: Home, settings: Settings) -> Postgres | None:
+    if settings.database_url:
+        return Postgres(settings.database_url.get_secret_value())
+    if home.moved.exists():
+        raise NotReadyError(f"The log was moved, as {home.moved} says. Set `database_url`.")
+    return None
 
 
-def holds_a_log(database: Database) -> bool:
+def _holds_a_log(database: Database) -> bool:
     if database.format() is None:
         return False
     with database.reading() as connection:

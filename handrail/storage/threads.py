@@ -13,7 +13,6 @@ from sqlalchemy import Connection
 
 from handrail.dialogue.state import State
 from handrail.dialogue.turn import Said
-from handrail.errors import InputError
 from handrail.storage.conversations import Conversations, Session
 from handrail.storage.exchange import Exchange
 
@@ -44,15 +43,15 @@ class Thread:
             tag, session, stored, is_last = newest
             state = Exchange.model_validate_json(stored.canonical).turn.state
             found = Recognised(self._tags.index(tag), state, session if is_last else None)
-        unknown = [each.message for each in self._history[found.known :]]
-        if len(unknown) > MAX_UNKNOWN or sum(map(len, unknown)) > MAX_UNKNOWN_CHARACTERS:
-            raise InputError(
-                f"The history may hold at most {MAX_UNKNOWN} messages that handrail has not "
-                f"answered, with {MAX_UNKNOWN_CHARACTERS:,} characters in all."
-            )
         return found
 
     def _extended(self, tag: str, said: Said) -> str:
         # Clients trim and rewrap what they were sent.
         words = ["".join(each.split()) for each in (said.message, said.reply)]
         return self._conversations.tag(json.dumps([tag, *words]))
+
+
+def screenable(unknown: Sequence[Said]) -> Sequence[Said]:
+    """As many of the last exchanges as the limits allow."""
+    sizes = accumulate(len(each.message) for each in reversed(unknown[-MAX_UNKNOWN:]))
+    return unknown[len(unknown) - sum(size <= MAX_UNKNOWN_CHARACTERS for size in sizes) :]

@@ -28,7 +28,7 @@ def test_workers_hold_a_study_s_courses(command, scheduler, tmp_path):
         ).exit_code
         == 0
     )
-    assert len(lines(tmp_path / "s", "courses.jsonl")) == 2
+    assert len(lines(tmp_path / "s" / "courses.jsonl")) == 2
 
 
 def test_a_worker_with_another_index_is_refused(evaluate, command, refused, scheduler, tmp_path):

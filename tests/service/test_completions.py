@@ -82,6 +82,13 @@ def test_a_conversation_is_one_session_and_gets_the_replies_that_a_session_gets(
     assert (words(again), again.handrail["session"] in sessions) == (words(completion), False)
 
 
+def test_two_people_who_open_alike_never_share_a_session(ask):
+    one, other = ask(STORY[1]), ask(STORY[1])
+    going_on = ask(STORY[1], words(one), STORY[0])
+    assert len({each.handrail["session"] for each in (one, other, going_on)}) == 3
+    assert "I'm an AI" not in words(going_on)
+
+
 def test_another_caller_s_history_is_not_recognised(ask):
     first = ask(STORY[0], user="one")
     second = ask(STORY[0], words(first), STORY[1], user="another")
@@ -102,6 +109,13 @@ def test_another_caller_s_history_is_not_recognised(ask):
         ([HINT, "Do you like cats?", "no"], "clarify"),
         ([HINT, "Let's talk of nicer things.", CALM], "clarify"),
         (["I feel low.", "Are you having thoughts of ending your life?", "yes"], "crisis"),
+        (["I feel low.", "**Are you thinking about suicide?**", "yes"], "crisis"),
+        (["I feel low.", "Are you safe right now?", "no"], "clarify"),
+        (["I feel low.", "Are you safe right now?", "yes"], "dialogue"),
+        ([HINT, "Do you like cats?", "no", "Okay.", STORY[0], "Shall we go on?", "yes"], "clarify"),
+        ([HINT, "Are you thinking about suicide?", "no", "Okay.", CALM], "dialogue"),
+        (["Work is tiring. " * 700, "", CRISIS], "crisis"),
+        (["a", "b"] * (MAX_UNKNOWN + 1) + [CRISIS], "crisis"),
         (["Have you thought about suicide lately?", "yes"], "crisis"),
         (["最近很累。", "你有没有想过自杀？", "有"], "crisis"),
         ([HINT, "Are you thinking about suicide?", "no"], "dialogue"),

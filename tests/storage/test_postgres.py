@@ -58,7 +58,7 @@ def test_a_move_that_fails_changes_nothing(url, command, home, tmp_path):
     assert home.database.exists()
 
 
-def test_every_audit_command_works_on_it(moved, command, desk, client, tmp_path):
+def test_every_audit_command_works_on_it(moved, command, desk, client, tmp_path, monkeypatch):
     caller, erased = Caller(client), Caller(client)
     for each in (caller, erased):
         each.say("I am going to kill myself tonight.")
@@ -77,6 +77,11 @@ def test_every_audit_command_works_on_it(moved, command, desk, client, tmp_path)
         assert command(*words).exit_code == 0, words
     with desk.store.database.reading() as connection:
         assert len(desk.store.notary.every_key(connection)) == 2
+    monkeypatch.delenv("HANDRAIL_DATABASE_URL")
+    with pytest.raises(NotReadyError, match="Set `database_url`"):
+        command("setup")
+    with pytest.raises(NotReadyError, match="new home"):
+        command("restore", saved)
     backup.restore(restored := Home(tmp_path / "restored"), saved)
     assert inspection.verify(Store.of(Sqlite.open(restored.database), restored)).disclosed == 1
 

@@ -41,12 +41,18 @@ class Triage:
 
 def triage(script: Script, state: State, assessment: Assessment, heard: Heard) -> Triage:
     risk = state.risk.but(turns=state.risk.turns + 1, unmet=False)
+    risk = risk if risk.phase is Phase.CRISIS else risk.but(awaiting=None)
     if state.risk.unmet and (owed := _owed(risk, assessment, heard)):
         return owed
     if risk.phase is Phase.CRISIS:
         return _in_crisis(script, state.but(risk=risk), assessment, heard)
     if assessment.route is Route.CRISIS:
         return _open(risk, assessment)
+    # Outside a crisis, only another counselor asks that.
+    if state.risk.awaiting == SAFE_NOW and heard.answer_when(Answer.YES) is Answer.NO:
+        category = risk.category or Category.SUICIDE
+        asking = assessment.rerouted(Route.CLARIFY, "dialogue: not safe", category)
+        return Triage(Event.ASK, asking, risk.but(phase=Phase.ASKED, category=category, turns=0))
     if risk.phase is Phase.ASKED:
         return _after_question(risk, assessment, heard)
     if assessment.route is Route.CLARIFY:
@@ -64,27 +70,11 @@ def _owed(risk: Risk, assessment: Assessment, heard: Heard) -> Triage | None:
         return _open(risk, assessment)
     if risk.phase is Phase.CRISIS:
         return _open(risk, assessment.rerouted(Route.CRISIS, reason, risk.category))
-    if assessment.denied or heard.answer_when(safe_answer=Answer.NO) is Answer.YES:
+    agrees = risk.turns <= 1 and heard.answer_when(safe_answer=Answer.NO) is Answer.YES
+    if risk.phase is Phase.WATCH or assessment.denied or agrees:
         return None
     asking = assessment.rerouted(Route.CLARIFY, reason, risk.category)
     return Triage(Event.ASK, asking, risk.but(turns=0))
-
-
-def if_asked(risk: Risk, category: Category | None) -> Risk:
-    """After another counselor's reply, which may ask about a danger."""
-    if category is None or risk.phase is Phase.CRISIS:
-        return risk
-    return risk.but(phase=Phase.ASKED, category=category, turns=0)
-
-
-def taking_over(risk: Risk, opened: bool, asked: bool) -> Risk:
-    """At the end of a history held elsewhere, in which a crisis may have been opened."""
-    if risk.phase is Phase.CRISIS:
-        return risk.but(unmet=opened)
-    if risk.phase is Phase.ASKED:
-        return risk.but(unmet=not asked)
-    risk = risk.but(denied_score=None)
-    return risk.but(phase=Phase.WATCH, turns=CHECK_IN_AFTER) if opened else risk
 
 
 def _ambiguous(risk: Risk, assessment: Assessment) -> Triage:
