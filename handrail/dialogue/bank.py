@@ -103,7 +103,7 @@ class Notes(Frozen):
     asking: Patterns
     farewell: Patterns
     pleasantry: Patterns
-    """Of whole sentences. The ear takes a goodbye beside thanks for the thanks alone."""
+    """Of whole clauses. The ear takes a goodbye beside thanks for the thanks alone."""
     agrees: Patterns
     declines: Patterns
     fillers: Patterns

@@ -164,14 +164,17 @@ class Support:
         )
         protocol = self._protocol(state)
         place = course.next_place(protocol, state.course, state.memory) if protocol else None
-        has_more = words >= _OUTPOURING_WORDS or scene.new_thought
+        is_underway = state.turns > 0 or before.returning
+        step = protocol.steps[place] if protocol and place is not None else None
+        listens = bool(step and course.may_listen(step, state.course, words))
+        listens = listens and is_underway and not scene.delicate
+        # A step that only listens talks past nobody.
+        has_more = not listens and (words >= _OUTPOURING_WORDS or scene.new_thought)
         follows = stance or understood.asks or (has_more and not state.course.followed)
-        if not protocol or place is None or (follows and (state.course.place or stance)):
+        if not (protocol and step) or (follows and (state.course.place or stance)):
             return scene, state.but(course=state.course.but(followed=True))
-        step = protocol.steps[place]
         wording = protocol.wording[self.language][step.name]
-        listens = course.may_listen(step, state.course, words) and state.turns > 0
-        scene = replace(scene, step=step, wording=wording, listens=listens and not scene.delicate)
+        scene = replace(scene, step=step, wording=wording, listens=listens)
         return scene, state.but(course=state.course.but(place=place, asked=True, followed=False))
 
 

@@ -1,5 +1,6 @@
 """From what the ear hears in each part of a message to one reading of the whole."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import TypeVar
@@ -31,6 +32,7 @@ _SURE = 0.75
 _CERTAIN = 0.85
 _PLAUSIBLE = 0.3
 _STORY_WORDS = 14
+_CLAUSE = re.compile(r"\w[^,.!;。、…]*")
 _GIST_TOKENS = 170
 _QUESTIONS = (Intent.ADVICE, Intent.FACT)
 _NEVER_MISSED = (Intent.LEAVING, Intent.COMPLAINT, Intent.NO_ADVICE, Intent.OVERRIDE)
@@ -127,9 +129,9 @@ class Listener:
         return self._sorter.sort(asked, message, kinds)
 
     def _only_takes_leave(self, folded: str) -> bool:
-        notes, sentences = self._bank.notes, text.sentences(folded)
-        others = [each for each in sentences if not notes.farewell.search(each)]
-        return others != sentences and all(map(notes.pleasantry.search, others))
+        notes, clauses = self._bank.notes, [x.strip() for x in _CLAUSE.findall(folded)]
+        others = [each for each in clauses if not notes.farewell.search(each)]
+        return others != clauses and all(map(notes.pleasantry.search, others))
 
     def _is_plain(self, aside: Intent, heard: Impression, folded: str) -> bool:
         """Out of its context, an answer to a question often sounds like chatter or a correction."""

@@ -70,6 +70,8 @@ def test_a_sensitive_subject_is_spoken_of_only_to_someone_who_raised_it(talk, as
     ("message", "leaves"),
     [
         ("Thanks, that was useful. Speak next week.", True),
+        ("That was a relief, so thank you. Gotta run!", True),
+        ("心里踏实多了，下周再聊吧。", True),
         ("My brother is shouting again. I should go.", False),
     ],
 )
