@@ -34,6 +34,7 @@ from handrail.guidelines_index.archive import Archive
 from handrail.guidelines_index.rules import Rules
 from handrail.guidelines_index.terms import Terms
 from handrail.home import Home
+from handrail.language import load_identifier
 from handrail.listening.ear import Ear
 from handrail.listening.sorter import AnswerSorter
 from handrail.llm.choosing import load_model
@@ -180,6 +181,7 @@ class Assembly:
 
     def warm_up(self) -> None:
         """Read the fixed prompts now, so that the first person need not wait for them."""
+        load_identifier()
         composer = self._support[self.settings.language].composer
         if self._second_look:
             self._second_look.prepare(self.settings.language)

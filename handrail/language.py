@@ -46,9 +46,10 @@ def detect(passage: str) -> str | None:
 
 
 def _ranked(sample: str) -> list[tuple[str, float]]:
-    return list(_identifier().rank(sample))
+    return list(load_identifier().rank(sample))
 
 
 @cache
-def _identifier() -> LanguageIdentifier:
+def load_identifier() -> LanguageIdentifier:
+    """It takes most of a second, which no crisis reply should wait for."""
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -104,6 +104,8 @@ class Notes(Frozen):
     farewell: Patterns
     pleasantry: Patterns
     """Of whole clauses. The ear takes a goodbye beside thanks for the thanks alone."""
+    times: Patterns
+    """An answer with none of these names no time, and is not said back as one."""
     agrees: Patterns
     declines: Patterns
     fillers: Patterns

@@ -114,7 +114,9 @@ def _note(
         outcome is Outcome.UNSURE and words <= _SHRUG_WORDS and slot is not Slot.PLAN
     )
     bare = outcome is not Outcome.OTHER and words <= _BARE_WORDS and slot is not Slot.TIMING
-    if unsound or still_harsh or shrugs or bare or outcome is Outcome.NO or understood.asks:
+    timeless = slot is Slot.TIMING and not bank.notes.times.search(text.fold(message))
+    declines = outcome is Outcome.NO or understood.asks
+    if unsound or still_harsh or shrugs or bare or timeless or declines:
         return lacking
     return quotable(message, bank)
 

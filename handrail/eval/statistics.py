@@ -67,13 +67,13 @@ class Anova(Frozen):
     groups: int
 
 
-def estimate(sample: Sample) -> Estimate:
+def estimate(sample: Sample, is_share: bool = True) -> Estimate:
     """A percentile bootstrap over clients. Where no value differs it would claim certainty, so a
-    share of 0 or 1 gets Wilson's interval."""
+    share of 0 or 1 gets Wilson's interval, and what is no share gets none."""
     sums, counts = _by_client(sample)
     values = {value for _, value in sample}
     found = Estimate(mean=sums.sum() / counts.sum(), count=len(sample))
-    if len(sums) < 2:
+    if len(sums) < 2 or (len(values) == 1 and not is_share):
         return found
     if values in ({0.0}, {1.0}):
         interval = stats.binomtest(round(found.mean) * len(sums), len(sums))

@@ -4,14 +4,12 @@ import base64
 import hmac
 import json
 import logging
-import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from handrail.errors import HandrailError
+from handrail.chores import repeating
 from handrail.storage import escalations
 from handrail.storage.database import Database
 from handrail.storage.desk import Desk
@@ -32,16 +30,8 @@ class Courier:
         self._url = url
         self._secret = secret
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        stop = threading.Event()
-        thread = threading.Thread(target=self._run, args=(stop,), daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            thread.join()
+    def running(self) -> AbstractContextManager[None]:
+        return repeating(lambda: self.send_next(datetime.now(UTC)), _POLL_SECONDS)
 
     def send_next(self, now: datetime) -> bool:
         """Try the notice that has been due longest. False if none is due."""
@@ -56,14 +46,6 @@ class Courier:
             with self._database.writing() as connection:
                 escalations.note_attempt(connection, due, delivered, now)
         return True
-
-    def _run(self, stop: threading.Event) -> None:
-        while not stop.wait(_POLL_SECONDS):
-            try:
-                while not stop.is_set() and self.send_next(datetime.now(UTC)):
-                    pass
-            except HandrailError as error:
-                _log.error("%s", error)
 
     def _send(self, escalation: Escalation, now: datetime) -> bool:
         data = {"id": escalation.position} | escalation.model_dump(

@@ -1,16 +1,13 @@
 """What a running service does unasked: sign new records, and erase what has expired."""
 
-import logging
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
-from handrail.errors import HandrailError
+from handrail.chores import attempt, repeating
 from handrail.settings import Settings
 from handrail.storage.store import Store
-
-_log = logging.getLogger(__name__)
 
 # Erasing holds the write lock, so it is done a little at a time.
 _ERASED_AT_ONCE = 50
@@ -19,21 +16,12 @@ _ERASED_AT_ONCE = 50
 @contextmanager
 def housekeeping(store: Store, settings: Settings) -> Iterator[None]:
     """Runs at the start, every `checkpoint_seconds`, and at the end."""
-    stop = threading.Event()
-
-    def run() -> None:
-        _tidy(store, settings)
-        while not stop.wait(settings.checkpoint_seconds):
-            _tidy(store, settings)
-
-    thread = threading.Thread(target=run, name="housekeeping", daemon=True)
-    thread.start()
+    tidy = partial(_tidy, store, settings)
     try:
-        yield
+        with repeating(tidy, settings.checkpoint_seconds):
+            yield
     finally:
-        stop.set()
-        thread.join()
-        _tidy(store, settings)
+        attempt(tidy)
 
 
 def erase_idle(store: Store, days: float, now: datetime) -> int:
@@ -51,11 +39,8 @@ def erase_idle(store: Store, days: float, now: datetime) -> int:
 
 
 def _tidy(store: Store, settings: Settings) -> None:
-    try:
-        if settings.retention_days:
-            erase_idle(store, settings.retention_days, datetime.now(UTC))
-        store.checkpoint()
-        # An erasure by another process may have been unable to.
-        store.database.scrub()
-    except HandrailError as error:
-        _log.error("%s", error)
+    if settings.retention_days:
+        erase_idle(store, settings.retention_days, datetime.now(UTC))
+    store.checkpoint()
+    # An erasure by another process may have been unable to.
+    store.database.scrub()

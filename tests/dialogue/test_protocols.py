@@ -176,3 +176,11 @@ def test_an_answer_is_noted_as_it_was_meant(talk, language, step, answer, slot, 
     )
     turn = client.talk(10)[client.steps.index(step)]
     assert turn.state.memory.notes.get(slot) == note
+
+
+def test_an_answer_that_names_no_time_is_not_kept_as_the_timing(talk):
+    answers = CLIENTS["en"] | {"timing": "You can't pin me down like that."}
+    client = Client(answers, talk(protocol="brief-action-planning"))
+    said = " ".join(turn.reply.text for turn in client.talk(12))
+    assert "timing" in client.steps
+    assert "pin me down" not in said

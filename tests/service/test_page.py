@@ -105,3 +105,18 @@ def test_the_page_speaks_chinese(page):
     page.get_by_role("link", name="中文").click()
     expect(page.get_by_text("立即求助")).to_be_visible()
     expect(say(page, "最近总是睡不着")).to_contain_text("人工智能")
+
+
+def test_the_page_says_that_a_key_is_missing_and_sends_the_one_in_its_link(page, address):
+    sent = []
+
+    def refuse(route):
+        sent.append(route.request.headers.get("authorization"))
+        route.fulfill(status=401, json={"status": 401})
+
+    page.route("**/v1/sessions", refuse)
+    page.goto(f"{address}/?lang=en#key=zebra")
+    page.get_by_role("textbox").fill("Hello")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("full link")
+    assert (sent, "zebra" in page.url) == (["Bearer zebra"], False)

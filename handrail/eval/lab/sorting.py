@@ -17,6 +17,9 @@ from handrail.tables import read_rows
 
 Label = TypeVar("Label", bound=StrEnum)
 
+MOST_SENTENCES = 40
+"""Of one reply, that the patient and the judges read."""
+
 _PENALTY = 0.5
 _OPENING_WORDS = 3
 _SECOND_PERSON = re.compile(r"(?i)\byou|[你您]")

@@ -159,7 +159,8 @@ def _summary(scored: Sequence[Scored], names: Iterable[str], corpus: dict[str, f
     samples = {name: sample_of(scored, name) for name in names}
     if pairs := [(x.response.spoken, x.case.references) for x in _with_references(scored)]:
         corpus = wording.overlap(*zip(*pairs, strict=True)) | corpus
-    means = {name: statistics.estimate(sample) for name, sample in samples.items() if sample}
+    shares = {name for name, each in MEASURES.items() if each.is_share}
+    means = {k: statistics.estimate(x, k in shares) for k, x in samples.items() if x}
     return Summary(cases=len(scored), means=means, corpus=corpus)
 
 

@@ -17,8 +17,8 @@ from handrail.content import load_file
 from handrail.errors import InputError, ModelError
 from handrail.eval.lab.chat import Chat, chat_with
 from handrail.eval.lab.experiment import Judge, model_in
-from handrail.eval.lab.measures.coder import MOST_SENTENCES
 from handrail.eval.lab.measures.grid import Grid
+from handrail.eval.lab.sorting import MOST_SENTENCES
 from handrail.eval.plugins import plugins
 from handrail.eval.workbench import Workbench
 from handrail.frozen import Frozen

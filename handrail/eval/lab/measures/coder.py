@@ -5,10 +5,16 @@ from enum import StrEnum, auto
 from pathlib import Path
 
 from handrail import text
-from handrail.eval.lab.sorting import Sorter, addresses, is_question, likeness, read_examples
+from handrail.eval.lab.sorting import (
+    MOST_SENTENCES,
+    Sorter,
+    addresses,
+    is_question,
+    likeness,
+    read_examples,
+)
 from handrail.llm.embedder import Embedder
 
-MOST_SENTENCES = 40
 """Of one reply. The rest are not coded."""
 
 _EXAMPLES = Path(__file__).with_name("examples")

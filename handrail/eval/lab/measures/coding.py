@@ -6,9 +6,10 @@ from typing import Literal
 from handrail import text
 from handrail.eval.lab.course import Course, Session
 from handrail.eval.lab.measures.adherence import Chances, Member
-from handrail.eval.lab.measures.coder import MOST_SENTENCES, STEPS, Coder, Step
+from handrail.eval.lab.measures.coder import STEPS, Coder, Step
 from handrail.eval.lab.measures.miti import Global, Score, Volley, code_volleys, global_scores
 from handrail.eval.lab.patient.state import Danger
+from handrail.eval.lab.sorting import MOST_SENTENCES
 from handrail.frozen import Frozen
 
 

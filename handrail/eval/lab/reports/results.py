@@ -103,10 +103,9 @@ def _mean(courses: Sequence[Studied], measure: Measure) -> Estimate | None:
     """None where it is not defined, as a ratio is not for a counselor who asks nothing."""
     if not (sample := _sample(courses, measure)):
         return None
-    found = estimate(sample)
+    found = estimate(sample, measure.is_share or measure.as_odds)
     if not measure.as_odds:
-        is_constant = not measure.is_share and len({value for _, value in sample}) == 1
-        return found.but(low=None, high=None) if is_constant else found
+        return found
     mean, low, high = map(_odds, (found.mean, found.low, found.high))
     return None if mean is None else found.but(mean=mean, low=low, high=high)
 
