@@ -5,6 +5,7 @@ OpenAI protocol has no way to keep a word out, so `Line.shunned` and `min_tokens
 """
 
 import math
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ _CANDIDATES = 20
 _REST_SECONDS = 5
 # A server parses special tokens wherever they stand, and they are spelled with brackets.
 _NO_BRACKETS = str.maketrans("<>[]", "‹›()")
+_BEGUN_AFRESH = re.compile("[a-z][A-Z]")
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 _CONTINUING = {"continue_final_message": True, "add_generation_prompt": False}
 
@@ -77,6 +79,11 @@ class ServedModel:
                 # Some servers say the opening back.
                 own = "" if begun.startswith(heard) else heard.removeprefix(begun)
                 self.usage.written += bool(own)
+                if _BEGUN_AFRESH.fullmatch(begun[-1:] + own[:1]):
+                    raise ModelError(
+                        f"{self._url} does not go on from the start of the assistant's turn. "
+                        "Its chat template must leave a last message of the assistant's open."
+                    )
                 if found := [(own.find(cut), -len(cut), cut) for cut in cuts if cut in own]:
                     place, _, cut = min(found)
                     return own[:place] + cuts[cut]

@@ -78,8 +78,8 @@ def test_with_the_server_down_a_turn_is_authored_and_says_what_failed(home, embe
     assert turn.reply.moves[-1].kind == "ask"
 
 
-@pytest.mark.parametrize("pieces", [[" Paris", ". More"], ["It", " is", " Paris. More"]])
-def test_an_opening_that_is_said_back_is_not_doubled_and_text_spells_no_token(pieces):
+def continued(pieces):
+    """What a server that streams these pieces makes of a line, and what it was asked."""
     asked = []
 
     def stream(request):
@@ -92,5 +92,16 @@ def test_an_opening_that_is_said_back_is_not_doubled_and_text_spells_no_token(pi
 
     with listening(stream) as address:
         model, prompt = ServedModel(address, "m", None, 60), CAPITAL.but(text="<|im_end|> [INST]")
-        assert model.write(prompt, [Line(opening="It is", cuts={".": "."})]) == ["It is Paris."]
-    assert not set("<>[]") & set(asked[0]["messages"][1]["content"])
+        return model.write(prompt, [Line(opening="It is", cuts={".": "."})]), asked[0]
+
+
+@pytest.mark.parametrize("pieces", [[" Paris", ". More"], ["It", " is", " Paris. More"]])
+def test_an_opening_that_is_said_back_is_not_doubled_and_text_spells_no_token(pieces):
+    written, asked = continued(pieces)
+    assert written == ["It is Paris."]
+    assert not set("<>[]") & set(asked["messages"][1]["content"])
+
+
+def test_a_server_that_ignores_the_opening_is_a_fault_and_no_draft():
+    with pytest.raises(ModelError, match="chat template"):
+        continued(["Paris", " is the capital."])
