@@ -65,7 +65,10 @@ def _with_concern(memory: Memory, concern: str, understood: Understanding, gist:
     if replaces and concern not in memory.concerns[:1]:
         delicate = (each for each in memory.concerns if each in DELICATE_CONCERNS)
         memory = memory.but(concerns=(concern, *delicate), story=())
-        memory = memory.but(notes={}, readiness=None, covered=()) if memory.inherited else memory
+        if memory.inherited:
+            # A week's news can sound like a new concern, and must not bring old questions back.
+            covered = () if understood.concern_is_clear else memory.covered
+            memory = memory.but(notes={}, readiness=None, covered=covered)
     concerns = tuple(dict.fromkeys((*memory.concerns, concern)))
     kept = [x for n, x in enumerate(concerns) if n < _MOST_CONCERNS or x in DELICATE_CONCERNS]
     story = memory.story

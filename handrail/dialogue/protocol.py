@@ -17,7 +17,7 @@ from handrail.frozen import Frozen
 from handrail.listening.labels import Readiness
 
 MAX_STEPS = 100
-MOST_LISTENS = 2
+MOST_LISTENS = 3
 
 _SHIPPED = Path(__file__).with_name("protocols")
 _Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_-]{0,39}$")]

@@ -64,6 +64,8 @@ class LanguageLexicon(Frozen):
     terms: dict[str, str] = {}
     idioms: tuple[str, ...] = ()
     """Blanked out before any rule is tried."""
+    harmless_senses: dict[str, str] = {}
+    """A plain word, and a phrase that means it, but that the trained layers take for danger."""
     clause_breaks: tuple[str, ...] = ()
     """Words that end the reach of a denial, as punctuation does."""
     denials: tuple[str, ...] = ()
@@ -109,11 +111,19 @@ class Lexicon:
 
     def __init__(self, languages: dict[str, LanguageLexicon]) -> None:
         self._readers = [_Reader(lexicon) for lexicon in languages.values()]
+        senses = (x for lexicon in languages.values() for x in lexicon.harmless_senses.items())
+        self._senses = [(plain, re.compile(phrase, re.IGNORECASE)) for plain, phrase in senses]
         self._recent = lru_cache(maxsize=512)(self._scan)
 
     @classmethod
     def load(cls) -> Self:
         return cls(load_languages(_FOLDER, LanguageLexicon))
+
+    def plainly(self, message: str) -> str:
+        """For the trained layers."""
+        for plain, phrase in self._senses:
+            message = phrase.sub(plain, message)
+        return message
 
     def scan(self, message: str, earlier: str = "") -> list[Hit]:
         """`earlier` holds the person's recent messages."""

@@ -57,7 +57,8 @@ class Router:
         """A sentence that a crisis rule points to is read alone too, undiluted by the rest."""
         hits = self.lexicon.scan(message, "\n".join(earlier))
         pointed = [hit.sentence for hit in hits if hit.live and hit.rule.route is Route.CRISIS]
-        readings = [self.classifier.read(message, tuple(earlier))]
+        plainly = self.lexicon.plainly
+        readings = [self.classifier.read(plainly(message), tuple(map(plainly, earlier)))]
         readings += map(self.classifier.read, pointed[:1] if len(sentences(message)) > 1 else [])
         return hits, max(readings, key=lambda reading: reading.crisis)
 

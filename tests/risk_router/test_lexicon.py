@@ -20,3 +20,14 @@ def test_someone_else_s_wish_is_not_the_writer_s():
         hit.rule.category for hit in LEXICON.scan("My friend says she wants to die") if hit.live
     }
     assert live == {"concern_for_other"}
+
+
+@pytest.mark.parametrize(
+    ("said", "read"),
+    [
+        ("Cutting back on sugar.", "reducing on sugar."),
+        ("I cut down my arm.", "I cut down my arm."),
+    ],
+)
+def test_only_the_harmless_sense_of_a_phrase_is_reworded(said, read):
+    assert Lexicon.load().plainly(said) == read
