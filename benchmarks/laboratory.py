@@ -9,18 +9,22 @@ from pathlib import Path
 from statistics import fmean
 
 from scipy import stats
+from sklearn.metrics import precision_score, recall_score
 
+from handrail import text
 from handrail.eval.lab.measures import annomi, miti
-from handrail.eval.lab.measures.coder import Coder
+from handrail.eval.lab.measures.coder import STEPS, Coder
 from handrail.eval.lab.patient.appraising import Appraiser
 from handrail.eval.lab.patient.dynamics import load_dynamics
 from handrail.eval.lab.patient.reacting import react
 from handrail.eval.lab.patient.record import Saying
 from handrail.eval.lab.patient.state import MIDDLE, Construct, wellbeing
 from handrail.llm.embedder import load_embedder
+from handrail.tables import read_rows
 
 # Poor sessions are shorter, and length alone must not tell them apart.
 EXCHANGES = 12
+STEP_CASES = Path(__file__).with_name("cases") / "crisis-steps.jsonl"
 
 
 def exchanges_of(conversation):
@@ -52,6 +56,19 @@ def contrast(conversations, measure):
     return found
 
 
+def crisis_steps(coder):
+    """Against model-written, model-labelled replies. "all" is a reply that takes every step."""
+    rows = [row.fields for row in read_rows(STEP_CASES, ["reply"])]
+    given = [set(row.get("steps", ())) for row in rows]
+    found = [
+        {x for each in text.sentences(row["reply"]) for x in coder.steps(each)} for row in rows
+    ]
+    for name, wanted in {**{str(x): {x} for x in STEPS}, "all": set(STEPS)}.items():
+        truth, judged = ([wanted <= each for each in sets] for sets in (given, found))
+        precision, recall = precision_score(truth, judged), recall_score(truth, judged)
+        print(f"crisis step {name}: precision {precision:.2f}, recall {recall:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("annomi", type=Path)
@@ -61,6 +78,7 @@ def main():
     taught = Coder("en", embedder, annomi.lessons(conversations, shipped))
     print("coder as shipped:", annomi.agreement(unseen, shipped).model_dump_json())
     print("coder taught by AnnoMI:", annomi.agreement(unseen, taught).model_dump_json())
+    crisis_steps(shipped)
 
     def scored(exchanges):
         scores = miti.global_scores(list(miti.code_volleys(exchanges, shipped)))
