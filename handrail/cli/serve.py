@@ -1,5 +1,7 @@
 """`handrail serve`."""
 
+import ctypes
+import platform
 import socket
 import threading
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from handrail.settings import Settings
     from handrail.storage.desk import Desk
 
+_M_ARENA_MAX = -8
+
 
 def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
@@ -23,6 +27,7 @@ def serve(
 ) -> None:
     """Serve the chat page and the API."""
     home, settings = locate(host=host, port=port, model=model, region=region)
+    _share_one_heap()
     from handrail.service import logs
     from handrail.service.server import Server
 
@@ -52,6 +57,12 @@ def open_desk(home: Home, settings: "Settings") -> "Desk":
         tell("The server's model takes no second look at risk until `handrail doctor` allows it.")
     threading.Thread(target=desk.assembly.warm_up, name="warm-up").start()
     return desk
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and what one frees another cannot use."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _bind(host: str, port: int) -> socket.socket:

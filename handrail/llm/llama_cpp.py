@@ -27,7 +27,7 @@ from handrail.llm.presets import abilities_of
 from handrail.llm.protocol import GREEDY, RETRY_TEMPERATURE, Line, Prompt, Sampling, Usage
 from handrail.llm.shelf import Pinned
 
-_CONTEXT_TOKENS = 4096
+CONTEXT_TOKENS = 4096
 _SAVED_STATES = 6
 _CANDIDATES = 20
 _SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
@@ -47,7 +47,13 @@ class _Picker:
 
 
 class LlamaCppModel:
-    def __init__(self, file: Pinned, threads: int | None = None, gpu_layers: int = 0) -> None:
+    def __init__(
+        self,
+        file: Pinned,
+        threads: int | None = None,
+        gpu_layers: int = 0,
+        context: int = CONTEXT_TOKENS,
+    ) -> None:
         if gpu_layers and not llama_cpp.llama_supports_gpu_offload():
             raise SettingsError(
                 "`gpu_layers` is set, but llama-cpp-python was built for no GPU, or finds none."
@@ -57,7 +63,7 @@ class LlamaCppModel:
         try:
             self._llama = llama_cpp.Llama(
                 str(file.path),
-                n_ctx=_CONTEXT_TOKENS,
+                n_ctx=context,
                 n_threads=threads,
                 n_threads_batch=threads,
                 n_gpu_layers=gpu_layers,
@@ -185,8 +191,8 @@ class LlamaCppModel:
         return [tokens[0] for tokens in map(self.tokenize, words) if len(tokens) == 1]
 
     def _evaluate(self, tokens: list[int], is_written: bool = False) -> None:
-        if self._llama.n_tokens + len(tokens) > _CONTEXT_TOKENS:
-            raise ModelError(f"The prompt does not fit the context of {_CONTEXT_TOKENS} tokens.")
+        if self._llama.n_tokens + len(tokens) > (room := self._llama.n_ctx()):
+            raise ModelError(f"The prompt does not fit the context of {room} tokens.")
         self._llama.eval(tokens)
         if is_written:
             self.usage.written += len(tokens)

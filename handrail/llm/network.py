@@ -5,13 +5,12 @@ text is read by itself, so its vector never depends on the company that it came 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import safe_open
 from tokenizers import Encoding
 
 from handrail.errors import ModelError
@@ -22,6 +21,9 @@ Floats: TypeAlias = NDArray[np.float32]
 _LENGTH_STEP = 8
 _USUAL_LENGTH = 40
 _FACTORS = ("down", "up")
+_WORDS, _PLACES, _TYPES = (
+    f"embeddings.{x}_embeddings.weight" for x in ("word", "position", "token_type")
+)
 
 
 class Network:
@@ -34,19 +36,21 @@ class Network:
         self.build = f"{torch.__version__} {torch.backends.cpu.get_cpu_capability()} packed"
         self._torch = torch
         self._config = config = json.loads((folder / "config.json").read_bytes())
-        # Mapped, and not read: few of a quarter of a million word vectors are ever looked up.
-        with safe_open(folder / "model.safetensors", "pt") as file:
-            kept = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        self._file = file = _WeightFile(folder / "model.safetensors")
+        small = (x for x in file.names if "LayerNorm" in x or x in (_PLACES, _TYPES))
+        self._kept = {name: torch.from_numpy(file.whole(name)) for name in small}
+
+        def read(name: str) -> Any:
+            return torch.from_numpy(file.whole(f"encoder.{name}"))
 
         def linear(*names: str, gelu: bool = False) -> _Linear:
-            weights = [kept[f"encoder.{name}.weight"] for name in names]
+            weights = [read(f"{name}.weight") for name in names]
             if factors:
                 changes = ([torch.tensor(factors[f"{x}.{y}"]) for y in _FACTORS] for x in names)
                 weights = [x + (y @ z).T for x, (y, z) in zip(weights, changes, strict=True)]
-            bias = torch.cat([kept[f"encoder.{name}.bias"] for name in names])
+            bias = torch.cat([read(f"{name}.bias") for name in names])
             return _Linear(torch, torch.cat(weights), bias, gelu)
 
-        self._kept = kept
         self._layers = {
             f"encoder.{x}": (
                 linear(*(f"{x}.attention.self.{part}" for part in ("query", "key", "value"))),
@@ -67,9 +71,9 @@ class Network:
         with torch.inference_mode():
             states = self._norm(
                 "embeddings",
-                kept["embeddings.word_embeddings.weight"][tokens.ids + padding]
-                + kept["embeddings.token_type_embeddings.weight"][tokens.type_ids + padding]
-                + kept["embeddings.position_embeddings.weight"][: count + len(padding)],
+                torch.from_numpy(self._file.rows(_WORDS, tokens.ids + padding))
+                + kept[_TYPES][tokens.type_ids + padding]
+                + kept[_PLACES][: count + len(padding)],
             )
             for name, (project, mix, widen, narrow) in self._layers.items():
                 parts = project(states).view(1, len(states), 3, heads, -1).permute(2, 0, 3, 1, 4)
@@ -87,6 +91,33 @@ class Network:
         weight, bias = (self._kept[f"{name}.LayerNorm.{x}"] for x in ("weight", "bias"))
         small = self._config["layer_norm_eps"]
         return self._torch.layer_norm(states, weight.shape, weight, bias, small)
+
+
+class _WeightFile:
+    """A safetensors file of 32-bit floats, read piece by piece. The library would map it, and the
+    table of word vectors, of which a turn needs a few rows, would creep into memory whole."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            self._header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+            self._start = file.tell()
+        self.names = list(self._header)
+
+    def whole(self, name: str) -> Floats:
+        shape, (first, last) = self._header[name]["shape"], self._header[name]["data_offsets"]
+        values = np.fromfile(self._path, "<f4", (last - first) // 4, offset=self._start + first)
+        return values.reshape(shape)
+
+    def rows(self, name: str, places: Sequence[int]) -> Floats:
+        first, width = self._header[name]["data_offsets"][0], self._header[name]["shape"][1]
+        rows = np.empty((len(places), width), "<f4")
+        with self._path.open("rb", buffering=0) as file:
+            for row, place in zip(rows, places, strict=True):
+                file.seek(self._start + first + place * row.nbytes)
+                if file.readinto(row) != row.nbytes:
+                    raise ModelError(f"{self._path} has been cut short. Run `handrail setup`.")
+        return rows
 
 
 class _Linear:
