@@ -38,8 +38,8 @@ class Embedder:
         # NumPy's idle threads spin, and take the cores from torch and llama.cpp.
         threadpool_limits(1, "blas")
         self.folder, self.fingerprint = folder.path, folder.sha256
-        self._network = Network(folder.path)
-        self.build = self._network.build
+        self.network = Network(folder.path)
+        self.build = self.network.build
         self._tokenizer = Tokenizer.from_file(str(folder.path / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -94,7 +94,7 @@ class Embedder:
         return text.windows(passage, tokens, self.count_tokens) or [""]
 
     def _encode(self, passage: str) -> Vectors:
-        mean = self._network.states(self.tokenize(passage.strip(), self._longest)).mean(axis=0)
+        mean = self.network.states(self.tokenize(passage.strip(), self._longest)).mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean))
 
 

@@ -4,10 +4,11 @@ Its weights are packed once for oneDNN, which is much faster on texts as short a
 text is read by itself, so its vector never depends on the company that it came in.
 """
 
+import copy
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +21,13 @@ Floats: TypeAlias = NDArray[np.float32]
 # A kernel is compiled and kept for each length, so there should be few lengths.
 _LENGTH_STEP = 8
 _USUAL_LENGTH = 40
-_FACTORS = ("down", "up")
 _WORDS, _PLACES, _TYPES = (
     f"embeddings.{x}_embeddings.weight" for x in ("word", "position", "token_type")
 )
 
 
 class Network:
-    def __init__(self, folder: Path, factors: Mapping[str, Floats] | None = None) -> None:
-        """`factors` are a low-rank change to each linear layer, as `down` and `up`."""
+    def __init__(self, folder: Path) -> None:
         # This takes seconds to import, and commands that fail early should not wait for it.
         import torch
 
@@ -40,26 +39,31 @@ class Network:
         small = (x for x in file.names if "LayerNorm" in x or x in (_PLACES, _TYPES))
         self._kept = {name: torch.from_numpy(file.whole(name)) for name in small}
 
-        def read(name: str) -> Any:
-            return torch.from_numpy(file.whole(f"encoder.{name}"))
-
-        def linear(*names: str, gelu: bool = False) -> _Linear:
-            weights = [read(f"{name}.weight") for name in names]
-            if factors:
-                changes = ([torch.tensor(factors[f"{x}.{y}"]) for y in _FACTORS] for x in names)
-                weights = [x + (y @ z).T for x, (y, z) in zip(weights, changes, strict=True)]
-            bias = torch.cat([read(f"{name}.bias") for name in names])
-            return _Linear(torch, torch.cat(weights), bias, gelu)
+        def linear(*names: str) -> _Linear:
+            weight, bias = (
+                torch.from_numpy(np.concatenate([file.whole(f"encoder.{x}.{part}") for x in names]))
+                for part in ("weight", "bias")
+            )
+            return _Linear(torch, names, weight, bias)
 
         self._layers = {
-            f"encoder.{x}": (
+            f"encoder.{x}": [
                 linear(*(f"{x}.attention.self.{part}" for part in ("query", "key", "value"))),
                 linear(f"{x}.attention.output.dense"),
-                linear(f"{x}.intermediate.dense", gelu=True),
+                linear(f"{x}.intermediate.dense"),
                 linear(f"{x}.output.dense"),
-            )
+            ]
             for x in (f"layer.{n}" for n in range(config["num_hidden_layers"]))
         }
+
+    def adapted(self, factors: Mapping[str, Floats]) -> Self:
+        """With a low-rank change to each linear layer. It is kept apart from the weights, which
+        costs a little time, so that every adapted network can share one copy of those."""
+        network = copy.copy(self)
+        network._layers = {
+            k: [x.adapted(factors) for x in each] for k, each in self._layers.items()
+        }
+        return network
 
     def states(self, tokens: Encoding) -> Floats:
         """A row for each token."""
@@ -68,6 +72,7 @@ class Network:
         # Threads that wait for each other crawl when llama.cpp has the cores. And if OpenMP grants
         # fewer than were asked for, oneDNN leaves part of its result unwritten.
         torch.set_num_threads(1)
+        gelu = torch.nn.functional.gelu
         with torch.inference_mode():
             states = self._norm(
                 "embeddings",
@@ -82,7 +87,7 @@ class Network:
                 )
                 heard = heard.transpose(1, 2).reshape(states.shape)
                 states = self._norm(f"{name}.attention.output", mix(heard).add_(states))
-                states = self._norm(f"{name}.output", narrow(widen(states)).add_(states))
+                states = self._norm(f"{name}.output", narrow(gelu(widen(states))).add_(states))
         if not np.isfinite(found := np.asarray(states[:count].numpy())).all():
             raise ModelError("The embedder gave a result that is no number.")
         return found
@@ -121,8 +126,11 @@ class _WeightFile:
 
 
 class _Linear:
-    def __init__(self, torch: Any, weight: Any, bias: Any, gelu: bool) -> None:
-        self._torch, self._bias, self._gelu = torch, bias, gelu
+    """One or more of the network's linear layers that read the same input."""
+
+    def __init__(self, torch: Any, names: Sequence[str], weight: Any, bias: Any) -> None:
+        self._torch, self._names, self._bias = torch, names, bias
+        self._change: tuple[Any, Any] | None = None
         # These are the operators that torch's own compiler uses. Some builds lack them.
         self._is_packed = torch.backends.mkldnn.is_available() and all(
             hasattr(torch.ops.mkldnn, x) for x in ("_reorder_linear_weight", "_linear_pointwise")
@@ -130,11 +138,18 @@ class _Linear:
         pack = self._is_packed and torch.ops.mkldnn._reorder_linear_weight
         self._weight = pack(weight, _USUAL_LENGTH) if pack else weight
 
+    def adapted(self, factors: Mapping[str, Floats]) -> Self:
+        torch, layer = self._torch, copy.copy(self)
+        downs, ups = (
+            [torch.tensor(factors[f"{x}.{part}"]) for x in self._names] for part in ("down", "up")
+        )
+        layer._change = (torch.cat(downs, dim=1), torch.block_diag(*ups))
+        return layer
+
     def __call__(self, states: Any) -> Any:
         if self._is_packed:
-            then, how = ("gelu", "none") if self._gelu else ("none", "")
             multiply = self._torch.ops.mkldnn._linear_pointwise.default
-            return multiply(states, self._weight, self._bias, then, [], how)
-        functional = self._torch.nn.functional
-        states = functional.linear(states, self._weight, self._bias)
-        return functional.gelu(states) if self._gelu else states
+            result = multiply(states, self._weight, self._bias, "none", [], "")
+        else:
+            result = self._torch.nn.functional.linear(states, self._weight, self._bias)
+        return result.addmm_(states @ self._change[0], self._change[1]) if self._change else result

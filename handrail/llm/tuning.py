@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handrail.llm.embedder import Embedder
-from handrail.llm.network import Floats, Network
+from handrail.llm.network import Floats
 from handrail.progress import Progress, unreported
 
 Text: TypeAlias = str | tuple[str, str]
@@ -55,7 +55,7 @@ class TunedEncoder:
         self.adapter = adapter
         self._embedder = embedder
         self._head = adapter.arrays[_HEAD]
-        self._network = Network(embedder.folder, adapter.arrays)
+        self._network = embedder.network.adapted(adapter.arrays)
 
     def features(self, texts: Sequence[Text]) -> Floats:
         """A row for each text, pooled as in training."""
