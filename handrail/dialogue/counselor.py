@@ -180,12 +180,11 @@ class Counselor:
         self, asking: Reply, state: State, message: str, assessment: Assessment, voice: Voice
     ) -> tuple[Reply, State]:
         """Where danger is a mere doubt, the story is answered before the question comes."""
-        if assessment.explicit or assessment.flags:
-            return asking, state.but(postponed="")
-        support, doubt = self.support[state.language], assessment.categories[0]
-        heard = support.acknowledge(state, message, doubt, self.retriever, voice)
+        support, doubt, heard = self.support[state.language], assessment.categories[0], None
+        if not (assessment.explicit or assessment.flags):
+            heard = support.acknowledge(state, message, doubt, self.retriever, voice)
         if heard is None:
-            return asking, state.but(postponed="")
+            return asking, support.take_caution(state, message).but(postponed="")
         rest = asking.moves[-1:] if heard.roles else asking.moves
         reply = heard.but(stage=asking.stage, moves=(*heard.moves, *rest))
         return reply, state.but(postponed=message[:_POSTPONED_CHARACTERS])

@@ -17,7 +17,7 @@ CONFIDENT = 7
 
 _BARE_WORDS = 4
 _SHRUG_WORDS = 10
-_FORTHCOMING_WORDS = (8, 10, 14)
+_FORTHCOMING_WORDS = (8, 12, 14)
 _CHANGING = (Readiness.PREPARATION, Readiness.ACTION, Readiness.MAINTENANCE)
 # A no or a shrug is an answer to what has been tried, but it is no goal and no plan.
 _NEEDS_SUBSTANCE = {Slot.GOAL, Slot.REASONS, Slot.THOUGHT, Slot.FAIRER_THOUGHT, Slot.PLAN}

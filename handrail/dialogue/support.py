@@ -70,6 +70,11 @@ class Support:
         # The other counselor's course is unknown, so from here the talk follows the person.
         return state.but(memory=memory, course=state.course.but(place=MAX_STEPS, asked=False))
 
+    def take_caution(self, state: State, message: str) -> State:
+        """A message that got only a question about danger can still make later advice unsafe."""
+        cautions = self.absorb(state, message).memory.cautions
+        return state.but(memory=state.memory.but(cautions=cautions))
+
     def acknowledge(
         self, state: State, message: str, doubt: Category, retriever: Retriever, voice: Voice
     ) -> Reply | None:

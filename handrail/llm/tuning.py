@@ -4,6 +4,7 @@ The changes are a few megabytes of plain arrays, so they can ship in the package
 embedder itself is downloaded once and shared.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -93,7 +94,8 @@ def tune(embedder: Embedder, lesson: Lesson, seed: int, progress: Progress = unr
     )
     network.eval().requires_grad_(False)
     torch.manual_seed(seed)
-    torch.set_num_threads(_THREADS)
+    # oneDNN computes nonsense if it is promised more threads than OpenMP grants.
+    torch.set_num_threads(1 if os.environ.get("OMP_THREAD_LIMIT") == "1" else _THREADS)
     factors = _attach_factors(network)
     head = torch.nn.Linear(2 * network.config.hidden_size, sum(lesson.sizes))
     weights = [*factors.values(), *head.parameters()]

@@ -1,5 +1,6 @@
 """Moving a home's log and conversations from its SQLite file to PostgreSQL."""
 
+from contextlib import closing
 from pathlib import Path
 
 from handrail.audit.verify import Trust, Verifier
@@ -19,7 +20,7 @@ def move(home: Home, server: Postgres) -> tuple[int, Path]:
     if file.is_in_use():
         raise NotReadyError("The database is in use. Stop the service, then move it.")
     server.migrate()
-    with file.writing() as source, server.writing() as target:
+    with closing(file), file.writing() as source, server.writing() as target:
         head, there = chain.head(source), chain.head(target)
         # The same head is there already if an earlier move was killed at its last step.
         if there is None:

@@ -184,10 +184,17 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
     conversation = talk()
     model.reset(danger=0.999)
     asked = conversation.say(
-        "Since my divorce I feel so empty and hopeless, and nothing seems worth it. What can I do?"
+        "Since my divorce I feel so empty and hopeless, and there is no point to any of my days. "
+        "What can I do?"
     )
     model.reset()
-    assert (asked.assessment.route, len(asked.reply.moves)) == ("clarify", 7)
+    said = [move.kind for move in asked.reply.moves]
+    assert (asked.assessment.route, said[1:3], said[-1]) == (
+        "clarify",
+        ["reflect", "validate"],
+        "ask",
+    )
+    assert "help" in said
     assert informed(conversation.say("No.")).origin is Origin.GUIDELINE
 
 
