@@ -194,7 +194,7 @@ def test_a_story_that_raised_a_doubt_is_heard_and_then_answered(talk, model):
         ["reflect", "validate"],
         "ask",
     )
-    assert "help" in said
+    assert "inform" in said[3:-2]
     assert informed(conversation.say("No.")).origin is Origin.GUIDELINE
 
 
