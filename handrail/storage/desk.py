@@ -53,7 +53,6 @@ class _Request:
     session: Session | None
     """None where the turn opens a session of its own."""
     state: State
-    message: str
     circumstances: Circumstances
     key: str | None = None
     thread: Thread | None = None
@@ -128,7 +127,7 @@ class Desk:
                 )
             circumstances = Circumstances(handoff_delivered=delivered, region=region)
             state = State.model_validate_json(session.state)
-            return _Request(session, state, message, circumstances, request_key)
+            return _Request(session, state, circumstances, request_key)
 
         with self._order.joining((session_id, token)) as place:
             # A person in danger must not wait for the reply to their own earlier message either.
@@ -163,7 +162,7 @@ class Desk:
             state = follow(found.state or opening, unknown)
             kept = unknown if session else history[-MAX_UNKNOWN:]
             circumstances = Circumstances(handoff_delivered=delivered)
-            return _Request(session, state, message, circumstances, thread=thread, history=kept)
+            return _Request(session, state, circumstances, thread=thread, history=kept)
 
         afresh = partial(follow, opening, screenable(history))
         return self._serve(prepare, afresh, Place(), check_message(message))
