@@ -3,6 +3,7 @@
 Whatever the bytes, the verifier must pass or name a fault, and only the signed log may pass.
 """
 
+import resource
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ with atheris.instrument_imports(include=["handrail"]):
     from handrail.audit.faults import BrokenChainError
     from tests.audit.logs import check, example, joined, signing_key
 
+MEMORY_LIMIT = 2 << 30
 LOG, KEY = example(), signing_key(1).public
 
 
@@ -30,5 +32,7 @@ if __name__ == "__main__":
     (corpus / "export").write_bytes(joined(LOG.lines))
     (corpus / "wide").write_bytes(joined(LOG.lines).decode().encode("utf-16"))
     (corpus / "disclosure").write_bytes(joined(LOG.disclosure([0, 1, 2])))
-    atheris.Setup(sys.argv, try_bytes)
+    # libFuzzer's own limit reads the peak memory, which Linux carries over from the parent process.
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
+    atheris.Setup([*sys.argv, "-rss_limit_mb=0"], try_bytes)
     atheris.Fuzz()
