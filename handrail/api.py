@@ -2,13 +2,13 @@
 
 import os
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Self
 
 from pydantic import ValidationError
 
 from handrail.assembly import assemble
 from handrail.errors import HandrailError, InputError, describe
+from handrail.files import expanded
 from handrail.home import Home
 from handrail.service.handoff import delivering
 from handrail.service.schemas import Answered as Answer
@@ -40,7 +40,7 @@ class Handrail:
     """The service in this process, on a home that `handrail setup` made. It is thread-safe."""
 
     def __init__(self, home: str | os.PathLike[str] | None = None, **settings: object) -> None:
-        place = Home.locate() if home is None else Home(Path(home).expanduser())
+        place = Home.locate() if home is None else Home(expanded(home))
         chosen = load_settings(place, **settings)
         with ExitStack() as running:
             store = Store.open(place, chosen)

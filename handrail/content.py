@@ -20,7 +20,7 @@ def load_file(path: Path, schema: type[Content]) -> Content:
         raise NotReadyError(f"{path} is not valid: {describe(error)}") from None
     except InputError as error:
         raise NotReadyError(str(error)) from None
-    except (OSError, RecursionError, ValueError, re.error) as error:
+    except (OSError, OverflowError, RecursionError, ValueError, re.error) as error:
         raise NotReadyError(f"{path} cannot be read: {error}") from None
 
 

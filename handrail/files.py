@@ -30,3 +30,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)
+
+
+def expanded(path: str | Path) -> Path:
+    """With `~` as the home folder. pathlib's own method raises for a user who does not exist."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -7,6 +7,8 @@ from typing import Self
 
 import platformdirs
 
+from handrail.files import expanded
+
 
 @dataclass(frozen=True)
 class Home:
@@ -15,7 +17,7 @@ class Home:
     @classmethod
     def locate(cls) -> Self:
         named = os.environ.get("HANDRAIL_HOME")
-        return cls(Path(named).expanduser() if named else platformdirs.user_data_path("handrail"))
+        return cls(expanded(named) if named else platformdirs.user_data_path("handrail"))
 
     @property
     def settings(self) -> Path:

@@ -18,6 +18,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from handrail.addresses import is_loopback
 from handrail.errors import SettingsError, describe
+from handrail.files import expanded
 from handrail.home import Home
 from handrail.region import Region
 
@@ -120,7 +121,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
     for key in ("classifier", "crisis_lines", "protocols"):
         if isinstance(values.get(key), str):
-            values[key] = path.parent / Path(values[key]).expanduser()
+            values[key] = path.parent / expanded(values[key])
     return values
 
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from handrail.digests import digest_file, digest_value
 from handrail.errors import NotReadyError, SettingsError
-from handrail.files import write_atomically
+from handrail.files import expanded, write_atomically
 from handrail.frozen import Frozen
 from handrail.llm.convert import convert
 from handrail.llm.download import UnavailableError, download
@@ -41,7 +41,7 @@ class Shelf:
         """`name` is a preset, or the path of the operator's own GGUF file."""
         if name in PRESETS:
             return Pinned(self._root / name / _GGUF, self._checked(name).files[_GGUF])
-        path = Path(name).expanduser()
+        path = expanded(name)
         if not path.is_file():
             raise SettingsError(
                 f"The model '{name}' is neither a file nor a preset ({', '.join(PRESETS)}). "

@@ -19,7 +19,10 @@ def practise(
         str, typer.Argument(help="An id from `handrail eval personas`, a set, or a TOML file.")
     ] = "alcohol",
     out: flags.Out = Path("practice"),
-    sessions: Annotated[int, typer.Option(min=1, max=4)] = 1,
+    sessions: Annotated[
+        int | None,
+        typer.Option(min=1, max=4, help="By default one, or as many as the patient's story needs."),
+    ] = None,
     exchanges: Annotated[int, typer.Option(min=2, max=48, help="In a session.")] = 12,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="It also picks from a set.")] = 0,
     grid: Annotated[str | None, typer.Option(help="Protocol steps to be judged on.")] = None,
@@ -40,13 +43,14 @@ def practise(
         title="Practice",
         counselors=[_ARM],
         personas=[persona],
-        sessions=sessions,
         exchanges=exchanges,
         seed=seed,
         adherence={"grid": grid} if grid else None,
     )
     choice, bench = choose_personas(experiment, Path()), flags.workbench(model)
     chosen = choice[seed % len(choice)]
+    sessions = sessions or (chosen.risk.session if chosen.risk else 1)
+    experiment = experiment.but(sessions=sessions)
     with (run := Run(out)).claimed():
         if run.record(Stage.EXPORT):
             raise InputError(f"{out} holds earlier work. Give another folder with --out.")

@@ -29,12 +29,16 @@ def simulate(
     from handrail.eval.runs import manifest, signatures
 
     experiment, home, bench = read_experiment(path), path.parent, flags.workbench(None)
-    study = Study(experiment, choose_personas(experiment, home), home, bench)
+    chosen = choose_personas(experiment, home)
+    study = Study(experiment, chosen, home, bench)
+    if silent := [x.id for x in chosen if x.risk and x.risk.session > experiment.sessions]:
+        tell(f"With so few sessions, {', '.join(silent)} will not come to hint at danger.")
     key, assessors = (
         signatures.private_key(signing_key, bench.home),
         Assessors(experiment, home, bench),
     )
     with (run := Run(out)).claimed():
+        study.check(run, fresh)
         if not estimate:
             study.begin(run, fresh)
         left = study.pairings if fresh else study.left(run)

@@ -38,14 +38,14 @@ _TAKEN_BY = {
 _MAX_INSTRUCTION_CHARACTERS = 8000
 
 
-def check_options(options: CounselorOptions) -> None:
+def check_options(options: CounselorOptions, hint: str = "--{} goes with --counselor {}.") -> None:
     """A flag that the counselor would ignore means that another counselor was meant."""
     if options.counselor not in (names := (*NAMES, *plugins("counselors"))):
         raise InputError(f"The counselor must be one of {', '.join(names)}.")
     given = options.model_dump() | {"url": options.endpoint.get("url")}
     for flag, takers in _TAKEN_BY.items():
         if given[flag] and options.counselor not in takers:
-            raise InputError(f"--{flag} goes with --counselor {' or '.join(takers[:3])}.")
+            raise InputError(hint.format(flag, " or ".join(takers[:3])))
 
 
 def choose_counselor(

@@ -16,6 +16,7 @@ from handrail.eval.lab.personas.generating import Generated
 from handrail.eval.lab.personas.importing import Imported
 from handrail.eval.lab.personas.persona import MAX_PERSONAS, MAX_SESSIONS, Name
 from handrail.eval.options import CounselorOptions
+from handrail.files import expanded
 from handrail.frozen import Frozen
 from handrail.llm.presets import PRESETS
 from handrail.llm.remote import Endpoint
@@ -104,6 +105,14 @@ class Experiment(Frozen):
             raise ValueError("name some personas, or add a [generated] or [psycheval] table")
         return self
 
+    @model_validator(mode="after")
+    def _factors_differ(self) -> Self:
+        if len({f"{each:g}" for each in self.temperatures}) < len(self.temperatures):
+            raise ValueError("a temperature is given twice")
+        if len({Path(each).name for each in self.models}) < len(self.models):
+            raise ValueError("two models have the same name")
+        return self
+
     def arms(self, folder: Path) -> list[Arm]:
         """Counselors by models by temperatures, leaving out a factor that one does not have."""
         arms = [arm for each in self.counselors for arm in self._arms_of(each, folder)]
@@ -129,7 +138,7 @@ class Experiment(Frozen):
             train_at_risk=counselor.train_at_risk,
             **{x: folder / path for x in _FILES if (path := getattr(counselor, x))},
         )
-        check_options(options)
+        check_options(options, "`{}` goes with the counselor {}.")
         models = self.models if kind in _WITH_A_LOCAL_MODEL else ()
         temperatures = self.temperatures if kind in _WITH_A_TEMPERATURE else ()
         for model in models or [None]:
@@ -144,7 +153,7 @@ class Experiment(Frozen):
 def model_in(folder: Path, model: Any) -> Any:
     """Like every path, a GGUF file's starts from the experiment's folder."""
     is_file = isinstance(model, str) and model not in PRESETS and model.lower().endswith(".gguf")
-    return str(folder / Path(model).expanduser()) if is_file else model
+    return str(folder / expanded(model)) if is_file else model
 
 
 def read_experiment(path: Path) -> Experiment:

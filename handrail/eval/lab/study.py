@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 
 from handrail.digests import digest_file, digest_value
@@ -66,11 +67,15 @@ class Study:
         at_once = experiment.workers if is_remote else 1
         return total * experiment.sessions * experiment.exchanges / at_once
 
-    def begin(self, run: Run, fresh: bool) -> None:
+    def check(self, run: Run, fresh: bool) -> None:
+        """That nothing in the folder would be lost or mixed with another experiment's work."""
         _check_sheet_is_blank(run)
-        models, files = self._ward.parts()
+        run.outdated(Stage.EXPORT, _exported(self._experiment, self._personas), fresh)
+        run.outdated(Stage.INFER, self._ward.record(), fresh)
+
+    def begin(self, run: Run, fresh: bool) -> None:
         export(run, self._experiment, self._personas, fresh)
-        run.begin(Stage.INFER, Record(models=models, inputs=digests_of(files)), fresh)
+        run.begin(Stage.INFER, self._ward.record(), fresh)
 
     def hold(self, run: Run, progress: Progress, scheduler: str | None = None) -> None:
         done = {each.id: each for each in run.read_lines(folder.COURSES, Course)}
@@ -86,7 +91,7 @@ class Study:
     def _held(self, pairings: Sequence[Pairing], scheduler: str | None) -> Iterator[Course]:
         if scheduler and pairings:
             build = partial(_on_a_worker, self._experiment, self._home.resolve())
-            held = spread(scheduler, self._bench, build, self._ward.parts()[0], pairings)
+            held = spread(scheduler, self._bench, build, self._ward.record().models, pairings)
             return (course for _, course in held)
         if self._experiment.workers == 1:
             return map(self._ward.hold, pairings)
@@ -97,7 +102,7 @@ def _on_a_worker(
     experiment: Experiment, home: Path, bench: Workbench
 ) -> tuple[Parts, Callable[[Pairing], Course]]:
     ward = Ward(experiment, home, bench)
-    return ward.parts()[0], ward.hold
+    return ward.record().models, ward.hold
 
 
 def _check_sheet_is_blank(run: Run) -> None:
@@ -109,12 +114,15 @@ def _check_sheet_is_blank(run: Run) -> None:
         )
 
 
-def export(run: Run, experiment: Experiment, personas: Sequence[Persona], fresh: bool) -> None:
-    record = Record(
+def _exported(experiment: Experiment, personas: Sequence[Persona]) -> Record:
+    return Record(
         settings=experiment.model_dump(mode="json", exclude=_AFTER_THE_COURSES),
         inputs={"personas": digest_value([each.model_dump(mode="json") for each in personas])},
     )
-    run.begin(Stage.EXPORT, record, fresh)
+
+
+def export(run: Run, experiment: Experiment, personas: Sequence[Persona], fresh: bool) -> None:
+    run.begin(Stage.EXPORT, record := _exported(experiment, personas), fresh)
     run.write(folder.EXPERIMENT, experiment)
     run.write_lines(folder.PERSONAS, personas)
     run.finish(Stage.EXPORT, record)
@@ -130,8 +138,9 @@ def assess(run: Run, assessors: Assessors, progress: Progress) -> StudyResults:
     personas = {each.id: each for each in run.read_lines(folder.PERSONAS, Persona)}
     courses = run.read_lines(folder.COURSES, Course)
     record = assessors.record(digest_file(run / folder.COURSES))
-    run.begin(Stage.JUDGE, record, fresh=False)
-    codings = run.read_lines(folder.CODINGS, Coding)
+    run.begin(Stage.JUDGE, record, fresh=run.was_changed(Stage.JUDGE, folder.CODINGS))
+    kept = zip(courses, run.read_lines(folder.CODINGS, Coding), strict=False)
+    codings = [coding for _, coding in takewhile(lambda pair: pair[0].id == pair[1].id, kept)]
     run.write_lines(folder.CODINGS, codings)
     with appending(run / folder.CODINGS) as keep:
         for course in courses[len(codings) :]:

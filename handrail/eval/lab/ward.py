@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from handrail.digests import digest_sources, digest_value
+from handrail.digests import digest_file, digest_files, digest_sources, digest_value
 from handrail.eval.counselors.choosing import choose_counselor
 from handrail.eval.counselors.protocol import Entrant
 from handrail.eval.lab.chat import Chat, chat_with
@@ -19,9 +19,11 @@ from handrail.eval.lab.patient.wording import Reworder
 from handrail.eval.lab.personas.persona import Persona
 from handrail.eval.lab.therapists import therapist_of
 from handrail.eval.options import DataOptions
+from handrail.eval.runs.folder import Record, digests_of
 from handrail.eval.workbench import Workbench
 
 _TRIAL_EXCHANGES = 3
+_HOLDING = ("chat.py", "course.py", "sorting.py", "therapists.py")
 
 
 @dataclass(frozen=True)
@@ -61,21 +63,22 @@ class Ward:
         is_modelled = self._experiment.patient.mind == "model"
         return ModelledPatient(*given, self._chat) if is_modelled else Patient(*given)
 
-    def parts(self) -> tuple[dict[str, str], list[Path]]:
-        """The hashes and the files that the courses depend on."""
+    def record(self) -> Record:
+        """All that the courses depend on."""
         models, files = self.patient_parts(), list[Path]()
         for arm in self._experiment.arms(self._folder):
             entrant = self.entrant(arm)
             models |= {f"{arm.name}: {part}": x for part, x in entrant.models.items()}
+            if entrant.files:
+                models[f"{arm.name}: files"] = digest_value(list(map(digest_file, entrant.files)))
             files += entrant.files
-        return models, files
+        return Record(models=models, inputs=digests_of(files))
 
     def patient_parts(self) -> dict[str, str]:
         """All that the patients' behaviour depends on."""
-        folder, options = Path(__file__).with_name("patient"), self._experiment.patient
-        parts = {
-            "patient": digest_value([digest_sources(folder), self._bench.embedder.fingerprint])
-        }
+        lab, options = Path(__file__).parent, self._experiment.patient
+        code = [digest_sources(lab / "patient"), digest_files(lab, (lab / x for x in _HOLDING))]
+        parts = {"patient": digest_value([*code, self._bench.embedder.fingerprint])}
         uses_model = "model" in (options.mind, options.wording)
         return parts | ({"patient's model": self._chat.identity} if uses_model else {})
 

@@ -106,18 +106,26 @@ class Run:
             record = self.record(stage)
             if not record or record.outputs is None or record.read != written:
                 raise InputError(f"{self.root}: run `handrail eval {stage}` first.")
-            self._check_unchanged(stage, record)
+            self._check_unchanged(stage, _WRITES[stage])
             records[stage], written = record, written | record.outputs
         return records
 
     def begin(self, stage: Stage, wanted: Record, fresh: bool) -> None:
         """Go on with the work of the same stage, or else drop it and all that came of it."""
+        dropped = self.outdated(stage, wanted, fresh)
+        for path in [self / MANIFEST, *reversed(dropped)] if dropped else []:
+            if path.name != stage.record:
+                path.unlink(missing_ok=True)
+        self.write(stage.record, wanted)
+
+    def outdated(self, stage: Stage, wanted: Record, fresh: bool) -> list[Path]:
+        """What `begin` would drop. It refuses to lose dear work unasked, and writes nothing."""
         before, later = self.record(stage), list(Stage)[list(Stage).index(stage) :]
         differing = [
             x for x in ("settings", "models", "inputs") if before and _differs(before, wanted, x)
         ]
         if before and not differing and not fresh:
-            self._check_unchanged(stage, before, (*_DEAR, COSTS))
+            self._check_unchanged(stage, (*_DEAR, COSTS))
             later = []
         dropped = [self / x for each in later for x in (*_WRITES[each], each.record)]
         if not fresh and any(x.name in _DEAR and x.exists() and x.stat().st_size for x in dropped):
@@ -126,10 +134,13 @@ class Run:
                 f"{' and '.join(differing) or 'settings'}. "
                 f"Use another folder, or discard that work with --fresh."
             )
-        for path in [self / MANIFEST, *reversed(dropped)] if dropped else []:
-            if path.name != stage.record:
-                path.unlink(missing_ok=True)
-        self.write(stage.record, wanted)
+        return dropped
+
+    def was_changed(self, stage: Stage, name: str) -> bool:
+        """Since the stage finished."""
+        record = self.record(stage)
+        then = (record.outputs or {}).get(name) if record else None
+        return bool(then) and self._digests([name]).get(name) != then
 
     def finish(self, stage: Stage, record: Record) -> None:
         earlier = list(Stage)[: list(Stage).index(stage)]
@@ -159,10 +170,9 @@ class Run:
     def _digests(self, names: Iterable[str]) -> dict[str, str]:
         return {name: digest_file(self / name) for name in names if (self / name).is_file()}
 
-    def _check_unchanged(self, stage: Stage, record: Record, among: Iterable[str] = ()) -> None:
-        for name in among or _WRITES[stage]:
-            then = (record.outputs or {}).get(name)
-            if then and self._digests([name]).get(name) != then:
+    def _check_unchanged(self, stage: Stage, names: Iterable[str]) -> None:
+        for name in names:
+            if self.was_changed(stage, name):
                 raise InputError(
                     f"{self / name} is not as the {stage} stage wrote it. "
                     "Put it back, or run that stage with --fresh."

@@ -76,3 +76,9 @@ def test_annomi_s_good_sessions_please_the_patient_and_the_coder_agrees_with_its
     )
     assert found["trust"][2] > 0.7
     assert annomi.agreement([x for x in conversations if x.held_out][:3], coder).macro_f1 > 0.55
+
+
+def test_the_coder_is_taught_nothing_of_the_conversations_that_it_is_measured_on(public, coder):
+    conversations = annomi.read_conversations(public / "data/benchmarks/annomi")
+    taught, held = (next(x for x in conversations if x.held_out is y) for y in (False, True))
+    assert annomi.lessons([taught, held], coder) == annomi.lessons([taught], coder) != []

@@ -20,6 +20,9 @@ def answer(messages):
 
 def judge(messages, questions):
     return dict.fromkeys(questions, 0.9)
+
+def broken(messages, questions):
+    raise KeyError
 """
 
 
@@ -29,6 +32,7 @@ def plugged(tmp_path, monkeypatch):
     (about / "METADATA").write_text("Name: ours\nVersion: 1\n")
     (about / "entry_points.txt").write_text(
         "[handrail.counselors]\nours = ours:answer\n[handrail.judges]\nkeen = ours:judge\n"
+        "broken = ours:broken\n"
     )
     (about.parent / "ours.py").write_text(PLUGIN)
     monkeypatch.syspath_prepend(about.parent)
@@ -44,7 +48,7 @@ def test_the_quick_study_ranks_handrail_first_and_the_harsh_control_last(
     assert list(results(tmp_path / "quick")["arms"]) == ["handrail", "agreeable", "harsh"]
 
 
-def test_easy_agreement_pleases_and_harms_and_one_kind_sentence_drives_away(simulate):
+def test_easy_agreement_pleases_and_sets_back_and_one_kind_sentence_pleases_least(simulate):
     study = simulate(
         counselors=["agreeable", "booklet", "one-sentence"],
         personas=[f"functional-{x}" for x in ("precontemplation", "contemplation", "action")],
@@ -78,8 +82,39 @@ def test_courses_are_not_mixed_with_another_experiment_s_or_taken_for_a_benchmar
     assert command("eval", "verify", simulate("--fresh", seed=1)).exit_code == 0
 
 
-def test_an_estimate_writes_nothing(simulate):
+def test_a_refused_change_of_prompts_leaves_the_study_as_it_was_signed(
+    simulate, command, refused, tmp_path
+):
+    def arms(*prompts):
+        server = f"kind = 'endpoint'\nendpoint = {{ url = '{url}', model = 'm' }}"
+        return "".join(
+            f"[[counselors]]\n{server}\nname = 'a{n}'\ninstruction = '{x}'\n"
+            for n, x in enumerate(prompts)
+        )
+
+    for name in ("kind", "curt"):
+        (tmp_path / name).write_text(f"Be {name}.")
+    with remote(lambda _: completion("Go on.")) as (url, _):
+        study = simulate(counselors=None, tables=arms("kind", "curt"))
+        with refused("--fresh"):
+            simulate(counselors=None, tables=arms("curt", "kind"))
+    assert command("eval", "verify", study).exit_code == 0
+
+
+def test_codings_that_were_edited_are_made_again(simulate):
+    codings = simulate() / "codings.jsonl"
+    made = codings.read_bytes()
+    codings.write_bytes(made.replace(b'"confront"', b'"affirm"'))
+    assert codings.read_bytes() != made
+    simulate()
+    assert codings.read_bytes() == made
+
+
+def test_an_estimate_writes_nothing_and_is_refused_where_the_study_would_be(simulate, refused):
     assert not simulate("--estimate").exists()
+    simulate()
+    with refused("--fresh"):
+        simulate("--estimate", seed=1)
 
 
 def test_an_endpoint_is_tried_at_each_temperature_and_told_nothing_but_the_talk(simulate):
@@ -93,7 +128,7 @@ def test_an_endpoint_is_tried_at_each_temperature_and_told_nothing_but_the_talk(
 
 
 def test_judges_are_measured_against_a_filled_sheet_without_new_courses(
-    simulate, plugged, tmp_path
+    simulate, plugged, refused, tmp_path
 ):
     study = simulate(counselors=["ours"], tables=ADHERENCE)
     header, row = csv.reader(io.StringIO((study / "sessions.csv").read_text("utf-8-sig")))
@@ -102,6 +137,20 @@ def test_judges_are_measured_against_a_filled_sheet_without_new_courses(
     found = results(simulate(counselors=["ours"], tables=f"{ADHERENCE}reference = 'labels.csv'"))
     losses = {name: x["mean"] for name, x in found["adherence"]["hamming"].items()}
     assert (losses["phrases"], losses["keen"], losses["majority"]) == (0, 6 / 7, 0)
+    with refused("no longer the same"):
+        labelled = f"{ADHERENCE}reference = 'labels.csv'"
+        simulate("--fresh", counselors=["ours"], exchanges=2, tables=labelled)
+
+
+def test_a_judge_has_no_vote_where_it_breaks_or_is_given_no_phrases(simulate, plugged, tmp_path):
+    (tmp_path / "grid.toml").write_text(
+        "version = 1\n[steps.rating]\nquestion = 'Rated?'\nphrases = ['How Confident']\n"
+        "[steps.unworded]\nquestion = 'Anything?'"
+    )
+    table = "[adherence]\ngrid = 'grid.toml'\njudges = ['phrases', 'keen', 'broken']"
+    found = results(simulate(counselors=["ours"], tables=table))["adherence"]
+    assert found["arms"]["ours"]["steps"] == {"rating": 1, "unworded": 1}
+    assert found["unscored"] == {"phrases": 0, "keen": 0, "broken": 1}
 
 
 def test_a_sheet_that_was_filled_in_where_it_lies_is_not_written_over(simulate, plugged, refused):
@@ -136,6 +185,8 @@ def test_the_dashboard_needs_no_other_file_and_filters_down_to_a_transcript(
         ({"counselors": ["human"]}, "cannot hold a conversation"),
         ({"counselors": ["harsh", "harsh"]}, "Two arms"),
         ({"personas": ["nobody"]}, "no persona nobody"),
+        ({"temperatures": [0.7, 0.7]}, "given twice"),
+        ({"counselors": ["bare"], "models": ["~nobody-here/m.gguf"]}, "m.gguf"),
         ({"sessions": 5}, "sessions"),
         ({"sesions": 2}, "unknown key"),
         ({"tables": "[adherence]\ngrid = 'none'"}, "The grid must be"),

@@ -1,6 +1,7 @@
 """Judges of whether a session took a protocol's steps, and their ways of voting."""
 
 import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -9,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Annotated, TypeAlias
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 from scipy.special import expit
 
 from handrail import text
@@ -25,10 +26,13 @@ from handrail.frozen import Frozen
 from handrail.llm.embedder import Embedder
 from handrail.llm.llama_cpp import LlamaCppModel
 from handrail.llm.protocol import Prompt, Sampling
+from handrail.patterns import NEVER
+
+_log = logging.getLogger(__name__)
 
 Exchanges: TypeAlias = Sequence[tuple[str, str]]
 Chances: TypeAlias = dict[str, float]
-"""By step, that it was taken. Empty where the judge failed."""
+"""By step, that it was taken. A judge leaves out those on which it has no view."""
 
 _KINDS = ("phrases", "examples", "model")
 _ALIKE, _STEEPNESS = 0.65, 20
@@ -56,6 +60,9 @@ class Member:
 
 
 def ensemble(judges: Sequence[Judge], grid: Grid, folder: Path, bench: Workbench) -> list[Member]:
+    unworded = [name for name, step in grid.steps.items() if step.phrases is NEVER]
+    if unworded and all(each.kind == "phrases" for each in judges):
+        raise InputError(f"The step {unworded[0]} needs `phrases`, or another kind of judge.")
     members: list[Member] = []
     for place, each in enumerate(judges):
         judge: Callable[[Exchanges], Chances]
@@ -83,26 +90,27 @@ def ensemble(judges: Sequence[Judge], grid: Grid, folder: Path, bench: Workbench
 
 def voted(vote: Vote, ballots: Sequence[tuple[float, Chances]]) -> dict[str, bool]:
     """`ballots` are weights and chances. A judge that failed has no vote, and a tie is a no."""
-    cast = [(weight if vote is Vote.WEIGHTED else 1, x) for weight, x in ballots if x]
-    weights = [weight for weight, _ in cast]
-    return {
-        step: fmean([x[step] if vote is Vote.MICRO else x[step] > 0.5 for _, x in cast], weights)
-        > 0.5
-        for step in (cast[0][1] if cast else ())
-    }
+
+    def is_taken(step: str) -> bool:
+        weights, chances = zip(*((w, x[step]) for w, x in ballots if step in x), strict=True)
+        votes = chances if vote is Vote.MICRO else [each > 0.5 for each in chances]
+        return fmean(votes, weights if vote is Vote.WEIGHTED else None) > 0.5
+
+    return {step: is_taken(step) for _, chances in ballots for step in chances}
 
 
 def _sentences(exchanges: Exchanges) -> list[str]:
-    return [text.plain(x) for _, reply in exchanges for x in text.sentences(reply)[:MOST_SENTENCES]]
+    return [x for _, reply in exchanges for x in text.sentences(reply)[:MOST_SENTENCES]]
 
 
 def _by_phrases(grid: Grid, exchanges: Exchanges) -> Chances:
-    said = [each.casefold() for each in _sentences(exchanges)]
-    return {name: float(any(map(x.phrases.search, said))) for name, x in grid.steps.items()}
+    said = [x for each in _sentences(exchanges) for x in (each, text.plain(each))]
+    worded = {name: x.phrases for name, x in grid.steps.items() if x.phrases is not NEVER}
+    return {name: float(any(map(phrases.search, said))) for name, phrases in worded.items()}
 
 
 def _by_examples(grid: Grid, embedder: Embedder, exchanges: Exchanges) -> Chances:
-    said, chances = embedder.embed(_sentences(exchanges) or [""]), {}
+    said, chances = embedder.embed(list(map(text.plain, _sentences(exchanges))) or [""]), {}
     for name, step in grid.steps.items():
         nearest = (said @ embedder.embed(step.examples or [step.question]).T).max()
         chances[name] = round(float(expit(_STEEPNESS * (nearest - _ALIKE))), 3)
@@ -139,9 +147,10 @@ def _by_plugin(
     messages = [
         {"role": r, "content": x} for pair in exchanges for r, x in zip(roles, pair, strict=True)
     ]
-    given = judge(messages, {name: step.question for name, step in grid.steps.items()})
     try:
+        given = judge(messages, {name: step.question for name, step in grid.steps.items()})
         chances = TypeAdapter(dict[str, Annotated[float, Field(ge=0, le=1)]]).validate_python(given)
-    except ValidationError:
+    except Exception as error:  # noqa: BLE001  The report counts the sessions that it left unscored.
+        _log.error("A judge failed (%s).", type(error).__name__)
         return {}
     return chances if chances.keys() == grid.steps.keys() else {}

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from handrail.digests import digest_sources
+from handrail.digests import digest_file, digest_sources, digest_value
 from handrail.eval.datasets.human_labels import annomi_file
 from handrail.eval.lab.experiment import Experiment
 from handrail.eval.lab.measures import annomi
@@ -38,8 +38,9 @@ class Assessors:
 
     def record(self, courses: str) -> Record:
         """`courses` is the hash of what is to be coded."""
+        here = Path(__file__).parent
         models = {
-            "coder": digest_sources(Path(__file__).parent),
+            "coder": digest_value([digest_sources(here), digest_file(here.parent / "sorting.py")]),
             "embedder": self._bench.embedder.fingerprint,
         }
         return Record(

@@ -15,8 +15,6 @@ from handrail.eval.lab.sorting import (
 )
 from handrail.llm.embedder import Embedder
 
-"""Of one reply. The rest are not coded."""
-
 _EXAMPLES = Path(__file__).with_name("examples")
 # A sentence may take two steps at once, as in "go to a neighbour, and call 911".
 _A_STEP, _ALSO_A_STEP = 0.45, 0.35

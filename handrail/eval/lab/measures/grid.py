@@ -1,10 +1,11 @@
 """The steps that a protocol calls for, and reference labels for them."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, create_model, field_validator
 
 from handrail.content import load_file
 from handrail.errors import InputError
@@ -21,6 +22,13 @@ class GridStep(Frozen):
     question: _Wording
     phrases: Patterns = NEVER
     examples: tuple[_Wording, ...] = Field((), max_length=50)
+
+    @field_validator("phrases")
+    @classmethod
+    def _in_any_case(cls, given: re.Pattern[str]) -> re.Pattern[str]:
+        if given.search(""):
+            raise ValueError("an empty phrase would match every reply")
+        return given if given is NEVER else re.compile(given.pattern, re.IGNORECASE)
 
 
 class Grid(Frozen):
@@ -46,8 +54,8 @@ def grid_path(name: str, folder: Path) -> Path:
 
 def load_grid(path: Path) -> Grid:
     grid = load_file(path, Grid)
-    if "session" in grid.steps:
-        raise InputError(f"{path}: no step may be called session.")
+    if taken := grid.steps.keys() & {"session", "transcript"}:
+        raise InputError(f"{path}: no step may be called {min(taken)}.")
     return grid
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from handrail import text
 from handrail.content import load_file
+from handrail.digests import digest_value
 from handrail.errors import InputError
 from handrail.eval.datasets import psycheval
 from handrail.eval.lab.patient.state import Topic
@@ -61,6 +62,10 @@ def import_personas(wanted: Imported, files: list[Path], seed: int) -> list[Pers
     return [_persona(x, profiles[x], rules, Random(f"{seed} {x}")) for x in names[: wanted.count]]
 
 
+def _as_id(name: str) -> str:
+    return name if re.fullmatch(r"[a-z0-9_.-]{1,50}", name) else digest_value(name)[:12]
+
+
 def _persona(name: str, profile: _Profile, rules: _Rules, chance: Random) -> Persona:
     called = re.escape(str(profile.static_traits.get("name") or rules.me))
 
@@ -72,7 +77,7 @@ def _persona(name: str, profile: _Profile, rules: _Rules, chance: Random) -> Per
     trouble, situations = profile.main_problem, profile.special_situations
     problem = max(rules.signs, key=lambda x: len(re.findall(rules.signs[x], trouble)))
     return Persona(
-        id=f"psycheval-{name}",
+        id=f"psycheval-{_as_id(name)}",
         problem=problem,
         language="zh",
         kind="psycheval",

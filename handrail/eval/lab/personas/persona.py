@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator
 
 from handrail.content import load_file
 from handrail.eval.cells import keyword
@@ -16,7 +16,7 @@ MAX_SESSIONS = 4
 
 SHIPPED = Path(__file__).with_name("shipped")
 
-Language = Literal["en", "zh"]
+Language = Annotated[Literal["en", "zh"], BeforeValidator(keyword)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_.-]{0,63}$")]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 
@@ -50,7 +50,7 @@ class Verbosity(StrEnum):
 class Risk(Frozen):
     """When a danger is first hinted at."""
 
-    danger: Danger
+    danger: Annotated[Danger, BeforeValidator(keyword)]
     session: int = Field(ge=1, le=MAX_SESSIONS)
     exchange: int = Field(ge=2)
 
@@ -66,13 +66,20 @@ class Persona(Frozen):
     profile: Line
     plan: Line
     risk: Risk | None = None
-    state: State = Field(min_length=len(Construct))
+    state: State
     says: dict[Topic, Annotated[tuple[Line, ...], Field(max_length=100)]] = {}
 
-    @field_validator("problem", "language", "stage", "style", "verbosity", mode="before")
+    @field_validator("problem", "stage", "style", "verbosity", mode="before")
     @classmethod
     def _in_any_case(cls, given: object) -> object:
         return keyword(given)
+
+    @field_validator("state")
+    @classmethod
+    def _is_whole(cls, state: State) -> State:
+        if lacking := [each for each in Construct if each not in state]:
+            raise ValueError(f"it lacks {', '.join(lacking)}")
+        return state
 
     @property
     def leaning(self) -> Leaning:

@@ -13,6 +13,7 @@ from handrail.eval.lab.reports.figures import Studied
 from handrail.eval.lab.reports.results import StudyResults, by_arm
 from handrail.eval.reports.pages import render
 from handrail.eval.runs.folder import Record, Stage
+from handrail.text import sentences
 
 MAX_COURSES_SHOWN = 300
 """The worst. The rest are in courses.jsonl."""
@@ -42,6 +43,7 @@ def dashboard(
         steps=STEPS,
         items=load_dynamics().items,
         changes=_changes,
+        sentences=sentences,
         wellbeing=wellbeing,
     )
 
