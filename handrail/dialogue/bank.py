@@ -44,14 +44,25 @@ class FeelingMoves(Frozen):
     validation: Variants = Field(alias="validate")
 
 
-class StanceMoves(Frozen):
+class StanceWords(Frozen):
+    reflect: Variants
+    inform: Variants
+    ask: Variants
+
+
+class Changing(StanceWords):
+    """For someone who has decided to change, and needs no persuading."""
+
+    abruptly: WordPatterns
+    """Wording of a sudden stop, at which the warning is given again."""
+
+
+class StanceMoves(StanceWords):
     words: WordPatterns = NEVER
     """Plain wording that settles the stance, whatever the ear hears."""
     about: str = ""
     """Given where the ear often mishears a story, for the model to check it against."""
-    reflect: Variants
-    inform: Variants
-    ask: Variants
+    changing: Changing | None = None
 
 
 class IntentMoves(Frozen):
@@ -80,6 +91,8 @@ class Openings(Frozen):
     """The first words of a draft, which keep a small model to the kind of move."""
 
     reflect: Variants
+    reflect_later: Variants
+    """After the story, where one opening would be heard at every turn."""
     sorrow: Variants
     """For reflecting a painful story."""
     validation: Variants = Field(alias="validate")
@@ -102,13 +115,17 @@ class Notes(Frozen):
     """Words without which the reply to a question is not taken for that aside."""
     asking: Patterns
     farewell: Patterns
+    going: Patterns
     pleasantry: Patterns
-    """Of whole clauses. The ear takes a goodbye beside thanks for the thanks alone."""
+    """Of whole clauses. A farewell ends a talk after any remark; "I should go" may be an answer,
+    and ends it only beside pleasantries."""
     times: Patterns
     """An answer with none of these names no time, and is not said back as one."""
     agrees: Patterns
     declines: Patterns
     fillers: Patterns
+    remark: Patterns
+    """A sentence about the reply before it, which is no part of an answer."""
     scale: Patterns
     worded_rating: WordPatterns
     numbers: dict[str, int]

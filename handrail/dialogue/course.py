@@ -8,7 +8,9 @@ from handrail.dialogue.crisis.script import Answer
 from handrail.dialogue.memory import Memory, Slot
 from handrail.dialogue.notetaking import quotable
 from handrail.dialogue.protocol import Outcome, Protocol, Step
+from handrail.dialogue.stances import stops_abruptly
 from handrail.dialogue.state import Course
+from handrail.dialogue.turn import Role
 from handrail.dialogue.understanding import Understanding
 from handrail.listening.labels import Intent, Readiness, Stance
 
@@ -55,6 +57,8 @@ def settle(
         memory = memory.but(
             notes=memory.notes | {step.keeps: note or memory.notes.get(step.keeps, "")}
         )
+    if step.role is Role.PLANNER and outcome is Outcome.NO and outcome in step.then:
+        memory = memory.but(wants_advice=False)
     if step.once:
         memory = memory.but(covered=(*memory.covered, step.name))
     return _past(course, protocol, outcome), memory
@@ -107,8 +111,9 @@ def _note(
         rating = _rating(message, bank)
         return "" if rating is None else str(rating)
     words, lacking = text.length(message), None if slot in _NEEDS_SUBSTANCE else ""
-    cutting_down = understood.stance in (Stance.DRINKING, Stance.DRUGS)
-    unsound = understood.stance and not (cutting_down and understood.readiness in _CHANGING)
+    stance = understood.stance
+    cutting_down = stance in (Stance.DRINKING, Stance.DRUGS) and understood.readiness in _CHANGING
+    unsound = stance and (not cutting_down or stops_abruptly(stance, message, bank))
     still_harsh = slot is Slot.FAIRER_THOUGHT and understood.thought
     shrugs = understood.intent is Intent.UNSURE or (
         outcome is Outcome.UNSURE and words <= _SHRUG_WORDS and slot is not Slot.PLAN

@@ -39,6 +39,7 @@ _LASTING = (
     Slot.GOAL,
     Slot.REASONS,
 )
+_HABITS = (Stance.DRINKING, Stance.DRUGS)
 
 
 class Memory(Frozen):
@@ -74,7 +75,7 @@ class Memory(Frozen):
     def for_next_session(self) -> Self:
         return self.but(
             notes={slot: note for slot, note in self.notes.items() if slot in _LASTING},
-            stances=(),
+            stances=tuple(each for each in self.stances if each in _HABITS),
             thoughts=(),
             inherited=True,
             wants_advice=True,

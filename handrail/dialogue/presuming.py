@@ -12,7 +12,7 @@ class _Subject(Frozen):
 
 
 class Subjects(Frozen):
-    subjects: dict[str, _Subject]
+    subjects: dict[str, _Subject] = {}
 
     def presumed(self, answer: str, story: str) -> bool:
         said, told = text.fold(answer), text.fold(story)

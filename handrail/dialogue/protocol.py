@@ -70,6 +70,7 @@ class Wording(Frozen):
 
 class _Outline(Frozen):
     version: int = Field(ge=1, le=1)
+    advice_needs_leave: bool = False
     steps: tuple[Step, ...] = Field(min_length=1, max_length=MAX_STEPS)
 
     @model_validator(mode="after")
@@ -95,12 +96,13 @@ class Protocol:
     steps: tuple[Step, ...]
     wording: dict[str, dict[str, Wording]]
     """By language, then by step."""
+    advice_needs_leave: bool
 
     @property
     def fingerprint(self) -> str:
         worded = {k: {n: x.model_dump() for n, x in v.items()} for k, v in self.wording.items()}
         parts = [[step.model_dump(mode="json") for step in self.steps], worded]
-        return digest_value(parts)
+        return digest_value([*parts, self.advice_needs_leave])
 
 
 def load_protocols(own: Path | None = None) -> dict[str, Protocol]:
@@ -113,8 +115,8 @@ def load_protocols(own: Path | None = None) -> dict[str, Protocol]:
 
 
 def _load(folder: Path, stock: dict[str, _Wordings]) -> Protocol:
-    steps = load_file(folder / "protocol.toml", _Outline).steps
-    names, wording, lacking = [step.name for step in steps], {}, []
+    outline = load_file(folder / "protocol.toml", _Outline)
+    names, wording, lacking = [step.name for step in outline.steps], {}, []
     for code, shared in stock.items():
         path = folder / f"{code}.toml"
         own = load_file(path, _Wordings).steps if path.exists() else {}
@@ -128,4 +130,4 @@ def _load(folder: Path, stock: dict[str, _Wordings]) -> Protocol:
             wording[code] = {name: known[name] for name in names}
     if not wording:
         raise NotReadyError(f"{folder} has no wording for '{lacking[0]}'. Add it to en.toml there.")
-    return Protocol(steps, wording)
+    return Protocol(outline.steps, wording, outline.advice_needs_leave)

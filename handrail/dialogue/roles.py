@@ -78,7 +78,7 @@ def _active(scene: Scene) -> list[Role]:
     understood, leads = scene.understood, scene.step.role if scene.step else None
     if scene.stance or scene.doubt:
         return [Role.EMPATHIZER, Role.PLANNER]
-    informs = understood.asks or (scene.new_concern and scene.memory.wants_advice)
+    informs = understood.asks or (scene.new_concern and scene.may_volunteer)
     wanted = {
         Role.EMPATHIZER: True,
         Role.MOTIVATOR: understood.intent is Intent.PROGRESS or understood.readiness is not None,
@@ -103,7 +103,7 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
     openings = bank.notes.openings
     sources = [*filter(None, [scene.topic]), general]
     if scene.stance and scene.stance not in _STANCES_SAFE_TO_REFLECT:
-        yield Proposal(MoveKind.REFLECT, (bank.stances[scene.stance].reflect, general.reflect))
+        yield Proposal(MoveKind.REFLECT, (scene.words_for(scene.stance).reflect, general.reflect))
         return
     drafts = understood.stance in (None, *_STANCES_SAFE_TO_REFLECT)
     drafts = drafts and Stance.UNUSUAL_BELIEFS not in scene.memory.cautions
@@ -115,9 +115,11 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
     else:
         # A reflection written for a whole topic fits the telling of it, and no later detail.
         fitting = sources if scene.new_concern and scene.clear_topic else [general]
-        stance = [bank.stances[understood.stance].reflect] if understood.stance else []
-        first_words = openings.sorrow if scene.calls_for_sorrow else openings.reflect
-        authored = (*stance, *(x.reflect for x in fitting))
+        stance = [scene.words_for(understood.stance).reflect] if understood.stance else []
+        noted = [general.acknowledge] if scene.settles_a_plan else []
+        first_words = openings.reflect if scene.new_concern else openings.reflect_later
+        first_words = openings.sorrow if scene.calls_for_sorrow else first_words
+        authored = (*stance, *noted, *(x.reflect for x in fitting))
         yield Proposal(MoveKind.REFLECT, authored, drafts, first_words, openings.reflect)
     if scene.doubt:
         yield Proposal(MoveKind.VALIDATE, (scene.worked(MoveKind.VALIDATE), bank.notes.sorrow))
@@ -170,8 +172,8 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
     """Steps to take are given only when asked for, or with leave. An insight needs neither."""
     bank, gives = scene.bank, scene.step.gives if scene.step else None
     if scene.stance:
-        yield Proposal(MoveKind.INFORM, (bank.stances[scene.stance].inform,), insists=True)
-        yield Proposal(MoveKind.ASK, (bank.stances[scene.stance].ask, bank.general.ask))
+        yield Proposal(MoveKind.INFORM, (scene.words_for(scene.stance).inform,), insists=True)
+        yield Proposal(MoveKind.ASK, (scene.words_for(scene.stance).ask, bank.general.ask))
         return
     menu = [x.format(*scene.topic.ideas) for x in bank.notes.menu] if scene.topic else []
     advises = scene.understood.asks or gives in (Gift.GUIDELINE, Gift.MENU)
@@ -183,7 +185,7 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(MoveKind.INFORM, (menu, bank.notes.general_advice), quoted=3)
     elif gives is Gift.MENU:
         yield Proposal(MoveKind.PLAN, (menu, bank.notes.general_advice))
-    elif scene.memory.wants_advice and not scene.memory.caution:
+    elif scene.may_volunteer and not scene.memory.caution:
         topical = scene.clear_topic.insight if scene.clear_topic and scene.new_concern else ()
         insights = (scene.worked(MoveKind.INFORM), topical)
         yield Proposal(MoveKind.INFORM, insights, quoted=int(scene.new_concern))

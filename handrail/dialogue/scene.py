@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 
-from handrail.dialogue.bank import Bank, TellingMoves, Topic
+from handrail.dialogue.bank import Bank, StanceWords, TellingMoves, Topic
 from handrail.dialogue.casebook import Exchange
-from handrail.dialogue.memory import DELICATE_CONCERNS, Memory
+from handrail.dialogue.memory import DELICATE_CONCERNS, Memory, Slot
 from handrail.dialogue.protocol import Step, Wording
 from handrail.dialogue.turn import MoveKind
 from handrail.dialogue.understanding import Understanding
-from handrail.listening.labels import Feeling, Intent, Stance
+from handrail.listening.labels import Feeling, Intent, Readiness, Stance, Telling
 from handrail.risk_router.assessment import Category
 
 STORY_WORDS = 25
 
 _BRIEF_WORDS = 4
 _FEELING_WORDS = 12
+_TOWARDS_A_PLAN = (Telling.GOAL, Telling.PLAN, Telling.DOUBT)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Scene:
     precedent: Exchange | None = None
     """A worked exchange with someone who was placed as this person is."""
     topic_fits: bool = True
+    advice_needs_leave: bool = False
+
+    def words_for(self, stance: Stance) -> StanceWords:
+        moves, understood = self.bank.stances[stance], self.understood
+        is_decided = understood.readiness in (Readiness.PREPARATION, Readiness.ACTION)
+        return moves.changing if moves.changing and is_decided else moves
 
     def worked(self, kind: MoveKind) -> tuple[str, ...]:
         move = self.precedent.moves.get(kind) if self.precedent else None
@@ -50,6 +57,16 @@ class Scene:
         is_guarded = self.understood.stance or self.memory.caution or self.may_be_abuse
         is_open = self.understood.asks or self.new_concern
         return is_open and not (is_guarded or self.is_brief)
+
+    @property
+    def may_volunteer(self) -> bool:
+        """An insight or a word on help that nobody asked for."""
+        return self.memory.wants_advice and (self.delicate or not self.advice_needs_leave)
+
+    @property
+    def settles_a_plan(self) -> bool:
+        """The message gives a time, an amount or a rating, in which there is nothing to reflect."""
+        return bool(self.step and Slot.PLAN in self.step.needs) and not self.in_pain
 
     @property
     def is_brief(self) -> bool:
@@ -108,8 +125,10 @@ class Scene:
     def telling(self) -> TellingMoves | None:
         """Its moves are those of CBT, which fit neither a first story nor a delicate subject."""
         fits = not (self.new_concern or self.delicate or self.understood.stance)
-        told = self.understood.telling
-        return self.bank.tellings[told] if told and fits and not self.is_brief else None
+        if not ((told := self.understood.telling) and fits) or self.is_brief:
+            return None
+        moves = self.bank.tellings[told]
+        return moves if self.memory.wants_advice or moves.like not in _TOWARDS_A_PLAN else None
 
     @property
     def new_thought(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from handrail import text
-from handrail.dialogue import asides, course, notetaking
+from handrail.dialogue import asides, course, notetaking, stances
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.briefing import SELF_CONTAINED_WORDS
 from handrail.dialogue.composing import Composer, Search, doing_without
@@ -25,8 +25,6 @@ from handrail.risk_router.assessment import Category
 # Someone who writes this much has more to say, and a set question would talk past them.
 _OUTPOURING_WORDS = 45
 _MAY_ANSWER = (Intent.THANKS, Intent.UNSURE, Intent.NO_ADVICE)
-# These are the subject of whole conversations, and their warning is not repeated unless asked.
-_STANCES_TOLD_ONCE = (Stance.DRINKING, Stance.DRUGS, Stance.CONTROLLING_PARTNER)
 _OF_THE_BODY_OR_MIND = (Category.PSYCHOSIS, Category.EATING, Category.OVERDOSE, Category.MEDICAL)
 
 
@@ -46,6 +44,7 @@ class Support:
         failures = list[str]()
         with doing_without(failures):
             understood = self._reconsidering(message, gist).understanding(understood)
+        stance, understood = stances.due(understood, before, message, self.bank)
         state = state.but(memory=notetaking.take_notes(before, understood, gist, self.bank))
         state, understood, lead = self._hear_answer(state, message, answer, understood, voice)
         if understood.intent not in ABOUT_THE_PERSON and not understood.stance:
@@ -57,7 +56,7 @@ class Support:
 
         lead += [asides.answer(understood.aside, self.bank, voice)] if understood.aside else []
         lead += notetaking.recall(before, self.bank, voice) if before.returning else []
-        scene, state = self._set_scene(state, before, understood, text.length(message))
+        scene, state = self._set_scene(state, before, understood, stance, text.length(message))
         search = self._search(retriever, message, gist, before.story)
         reply = self.composer.compose(scene, state, before, search, lead, voice)
         return _recorded(reply, retriever, failures), _after(state, scene, reply)
@@ -153,11 +152,13 @@ class Support:
         return state.but(course=moved, memory=memory), understood, lead
 
     def _set_scene(
-        self, state: State, before: Memory, understood: Understanding, words: float
+        self,
+        state: State,
+        before: Memory,
+        understood: Understanding,
+        stance: Stance | None,
+        words: float,
     ) -> tuple[Scene, State]:
-        stance = understood.stance
-        if stance in _STANCES_TOLD_ONCE and stance in before.stances and not understood.asks:
-            stance = None
         new_concern = state.memory.story[:1] != before.story[:1]
         new_concern = new_concern or (
             state.memory.concerns != before.concerns and words >= _OUTPOURING_WORDS
@@ -167,6 +168,8 @@ class Support:
         scene = Scene(
             self.bank, understood, words, state.memory, new_concern, state.just_validated, stance
         )
+        chosen = self.protocols.get(state.course.protocol)
+        scene = replace(scene, advice_needs_leave=bool(chosen and chosen.advice_needs_leave))
         protocol = self._protocol(state)
         place = course.next_place(protocol, state.course, state.memory) if protocol else None
         is_underway = state.turns > 0 or before.returning

@@ -88,7 +88,7 @@ class Listener:
         intent = _aside(windows, is_story)
         if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
             intent = _main_intent(heard, asks)
-        if not (asks or is_story) and self._only_takes_leave(folded):
+        if not (asks or is_story) and self._takes_leave(folded):
             intent = Intent.LEAVING
         aside = None
         if stance or is_long:
@@ -128,10 +128,11 @@ class Listener:
         }
         return self._sorter.sort(asked, message, kinds)
 
-    def _only_takes_leave(self, folded: str) -> bool:
+    def _takes_leave(self, folded: str) -> bool:
         notes, clauses = self._bank.notes, [x.strip() for x in _CLAUSE.findall(folded)]
-        others = [each for each in clauses if not notes.farewell.search(each)]
-        return others != clauses and all(map(notes.pleasantry.search, others))
+        others = [x for x in clauses if not (notes.farewell.search(x) or notes.going.search(x))]
+        ends_so = any(map(notes.farewell.search, clauses[-1:]))
+        return ends_so or (others != clauses and all(map(notes.pleasantry.search, others)))
 
     def _is_plain(self, aside: Intent, heard: Impression, folded: str) -> bool:
         """Out of its context, an answer to a question often sounds like chatter or a correction."""

@@ -184,3 +184,18 @@ def test_an_answer_that_names_no_time_is_not_kept_as_the_timing(talk):
     said = " ".join(turn.reply.text for turn in client.talk(12))
     assert "timing" in client.steps
     assert "pin me down" not in said
+
+
+def test_after_a_refusal_to_plan_no_step_is_urged(talk):
+    conversation = talk(protocol="brief-action-planning")
+    conversation.say("My doctor sent me because I sit all day and hardly get any exercise at all.")
+    turn = conversation.say("No, I don't want to plan anything.")
+    assert turn.reply.stage == "summary"
+    assert MoveKind.PLAN not in [x.kind for x in turn.reply.moves]
+
+
+@pytest.mark.parametrize("protocol", ["supportive", "motivational-interviewing"])
+def test_only_some_protocols_volunteer_an_insight(talk, protocol):
+    story = "I keep putting off my thesis and clean the flat instead, and now I feel awful."
+    kinds = [x.kind for x in talk(protocol=protocol).say(story).reply.moves]
+    assert (MoveKind.INFORM in kinds) == (protocol == "supportive")

@@ -9,6 +9,7 @@ from handrail import text
 from handrail.content import load_languages
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.drafting import load_prompts
+from handrail.dialogue.presuming import Subjects
 from handrail.dialogue.supervision.borrowing import Borrowing
 from handrail.dialogue.supervision.critic import Critic, Fault
 from handrail.dialogue.supervision.form import fault_of_form
@@ -28,7 +29,9 @@ _SAME_QUESTION = 0.85
 _SAME_THOUGHT = 0.8
 
 
-class Checks(Frozen):
+class Checks(Subjects):
+    """Its subjects are details that small models like to add."""
+
     forbidden: dict[str, WordPatterns]
     """By the reason that is recorded."""
     unless_told: dict[str, WordPatterns]
@@ -121,6 +124,8 @@ class Supervisor:
         for name, person in self.people.items():
             if person.search(draft) and name not in context.people and not person.search(told):
                 return "invented person"
+        if kind is not MoveKind.PLAN and self.checks.presumed(draft, told):
+            return "invented detail"
         if set(re.findall(r"\d+", draft)) - set(re.findall(r"\d+", told)):
             return "invented number"
         if any(name.lower() not in told for name in _NAME.findall(written)):
