@@ -32,6 +32,6 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def expanded(path: str | Path) -> Path:
+def expanded(path: str | os.PathLike[str]) -> Path:
     """With `~` as the home folder. pathlib's own method raises for a user who does not exist."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -52,7 +52,7 @@ class _OfTheLog(Collector):
         found = []
         with suppress(HandrailError), self._database.reading() as connection:
             found = [
-                ("escalations", "Waiting for review.", len(escalations.queue(connection))),
+                ("escalations", "Waiting for review.", escalations.count_waiting(connection)),
                 ("unsigned_records", "Under no checkpoint.", notary.unsigned_records(connection)),
             ]
         for name, meaning, value in [*found, ("database_up", "It can be read.", bool(found))]:

@@ -77,7 +77,7 @@ class Conversations:
         row = _row(connection, session_id)
         if not hmac.compare_digest(row.token_hash if row else "", token_hash(token)):
             raise UnknownSessionError("No session has this id and token.")
-        return self.get(connection, session_id)
+        return self._opened(row)
 
     def holding(self, connection: Connection, token: str) -> Session:
         found = connection.scalar(
@@ -91,8 +91,11 @@ class Conversations:
         row = _row(connection, session_id)
         if row is None:
             raise UnknownSessionError(_NO_SUCH_ID)
-        key = Key(self._storage_key.unseal(row.sealed_key, session_id))
-        return Session(session_id, key, row.turns, key.unseal(row.sealed_state, "state"))
+        return self._opened(row)
+
+    def _opened(self, row: Any) -> Session:
+        key = Key(self._storage_key.unseal(row.sealed_key, row.id))
+        return Session(row.id, key, row.turns, key.unseal(row.sealed_state, "state"))
 
     def add_turn(
         self,

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from handrail.audit.record import Kind, Receipt, timestamp
 from handrail.errors import InputError
@@ -56,6 +56,11 @@ def queue(connection: Connection, acknowledged_too: bool = False) -> list[Escala
     if not acknowledged_too:
         query = query.where(escalations.c.acknowledged_at.is_(None))
     return [Escalation(**row) for row in connection.execute(query).mappings()]
+
+
+def count_waiting(connection: Connection) -> int:
+    waiting = select(func.count()).where(escalations.c.acknowledged_at.is_(None))
+    return connection.execute(waiting).scalar_one()
 
 
 def acknowledge(connection: Connection, position: int, by: str) -> None:
