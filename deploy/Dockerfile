@@ -1,4 +1,8 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t handrail .
+# From the repository's root:
+#   docker build -f deploy/Dockerfile -t handrail .
+#   docker run --rm -v handrail:/data handrail setup
+#   docker run --rm -v handrail:/data handrail keys add page --role client
+#   docker run -v handrail:/data -p 127.0.0.1:8470:8470 handrail
 FROM python:3.11-slim-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends build-essential
 RUN pip install --no-cache-dir uv && uv venv /opt/handrail

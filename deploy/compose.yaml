@@ -1,4 +1,5 @@
-# Two replicas on one chain. Put POSTGRES_PASSWORD, of letters and digits, in deploy/.env. Then:
+# Two replicas on one chain. Put POSTGRES_PASSWORD, of letters and digits, in deploy/.env.
+# Then, in deploy/:
 #   docker compose run --rm first setup
 #   docker compose run --rm first keys add page --role client
 #   docker compose up -d
@@ -10,6 +11,7 @@ x-replica: &replica
     dockerfile: deploy/Dockerfile
   environment:
     HANDRAIL_DATABASE_URL: postgresql://handrail:${POSTGRES_PASSWORD:?set it in .env}@database/handrail
+    HANDRAIL_ALLOWED_HOSTS: ${HANDRAIL_ALLOWED_HOSTS:-}
     HANDRAIL_MODEL: ${HANDRAIL_MODEL:-}
     HANDRAIL_REGION: ${HANDRAIL_REGION:-}
   volumes: [data:/data]
