@@ -117,15 +117,14 @@ class Notes(Frozen):
     farewell: Patterns
     going: Patterns
     pleasantry: Patterns
-    """Of whole clauses. A farewell ends a talk after any remark; "I should go" may be an answer,
-    and ends it only beside pleasantries."""
+    """Of whole clauses. A farewell ends a talk after any calm remark. "I should go" may be an
+    answer, and ends it only beside pleasantries."""
     times: Patterns
     """An answer with none of these names no time, and is not said back as one."""
     agrees: Patterns
     declines: Patterns
     fillers: Patterns
-    remark: Patterns
-    """A sentence about the reply before it, which is no part of an answer."""
+    """With which an answer begins: hesitations, and remarks on the reply before it."""
     scale: Patterns
     worded_rating: WordPatterns
     numbers: dict[str, int]

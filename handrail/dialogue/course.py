@@ -10,7 +10,6 @@ from handrail.dialogue.notetaking import quotable
 from handrail.dialogue.protocol import Outcome, Protocol, Step
 from handrail.dialogue.stances import stops_abruptly
 from handrail.dialogue.state import Course
-from handrail.dialogue.turn import Role
 from handrail.dialogue.understanding import Understanding
 from handrail.listening.labels import Intent, Readiness, Stance
 
@@ -57,8 +56,8 @@ def settle(
         memory = memory.but(
             notes=memory.notes | {step.keeps: note or memory.notes.get(step.keeps, "")}
         )
-    if step.role is Role.PLANNER and outcome is Outcome.NO and outcome in step.then:
-        memory = memory.but(wants_advice=False)
+    if outcome is Outcome.NO and step.then.get(outcome) == protocol.steps[-1].name:
+        memory = memory.but(declined_to_plan=True)
     if step.once:
         memory = memory.but(covered=(*memory.covered, step.name))
     return _past(course, protocol, outcome), memory

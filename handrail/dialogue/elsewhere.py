@@ -2,6 +2,7 @@
 one counts only where it asks about danger."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from handrail import text
 from handrail.dialogue.crisis.script import Script
@@ -52,9 +53,18 @@ class Debts:
     def _asked_about(self, reply: str, risk: Risk) -> Category | None:
         """handrail's own questions are known by heart, in case a client has changed the rest."""
         folded = text.fold(reply)
+        for question, category in self._own_questions.items():
+            if question in folded:
+                return category or risk.category or Category.SUICIDE
+        return self.phrasebook.danger_asked_about(reply)
+
+    @cached_property
+    def _own_questions(self) -> dict[str, Category | None]:
+        """A check-in is about no category of its own."""
+        found: dict[str, Category | None] = {}
         for script in self.scripts:
             asks = [(name, each.clarify.ask) for name, each in script.categories.items()]
-            for category, wordings in [*asks, (risk.category or Category.SUICIDE, script.check_in)]:
-                if any(text.fold(each) in folded for each in wordings):
-                    return category
-        return self.phrasebook.danger_asked_about(reply)
+            for category, wordings in [*asks, (None, script.check_in)]:
+                for each in wordings:
+                    found.setdefault(text.fold(each), category)
+        return found

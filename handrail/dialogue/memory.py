@@ -39,7 +39,6 @@ _LASTING = (
     Slot.GOAL,
     Slot.REASONS,
 )
-_HABITS = (Stance.DRINKING, Stance.DRUGS)
 
 
 class Memory(Frozen):
@@ -49,6 +48,9 @@ class Memory(Frozen):
     """The first and the latest of the messages that told of a concern, shortened."""
     people: tuple[str, ...] = ()
     stances: tuple[Stance, ...] = ()
+    warned: tuple[Stance, ...] = ()
+    """Those that have been answered."""
+    warned_earlier: tuple[Stance, ...] = ()
     cautions: tuple[Stance, ...] = ()
     """Those after which exercises and ordinary self-help advice can do harm."""
     thoughts: tuple[Thought, ...] = ()
@@ -58,6 +60,7 @@ class Memory(Frozen):
     covered: tuple[str, ...] = ()
     """Steps that are asked in one session only, and have been."""
     wants_advice: bool = True
+    declined_to_plan: bool = False
     returning: bool = False
     """An earlier session has yet to be recalled."""
     earlier_plan: str = ""
@@ -75,7 +78,10 @@ class Memory(Frozen):
     def for_next_session(self) -> Self:
         return self.but(
             notes={slot: note for slot, note in self.notes.items() if slot in _LASTING},
-            stances=tuple(each for each in self.stances if each in _HABITS),
+            stances=(),
+            warned=(),
+            warned_earlier=tuple({*self.warned, *self.warned_earlier} & {Stance.DRINKING}),
+            declined_to_plan=False,
             thoughts=(),
             inherited=True,
             wants_advice=True,

@@ -82,7 +82,6 @@ def quotable(message: str, bank: Bank) -> str:
     said = text.sentences(
         bank.notes.fillers.sub("", " ".join(text.strip_invisible(message).split()))
     )
-    said = [each for each in said if not bank.notes.remark.search(text.fold(each))]
     words = next((x for x in said if text.length(x) >= _FEWEST_NOTE_WORDS), text.join(said))
     unfit = has_markup(words) or _QUESTION_OR_CONTACT.search(text.fold(words))
     if unfit or text.length(words) > _NOTE_WORDS:
@@ -99,7 +98,7 @@ def summarise(memory: Memory, bank: Bank, voice: Voice) -> list[Move]:
     for slot, frames in notes.frames.items():
         said += [voice.say(_filled(frames, memory.notes[slot]))] if memory.notes.get(slot) else []
     moves = [Move(kind=MoveKind.SUMMARISE, text=each) for each in said]
-    lacks_a_step = memory.wants_advice and Slot.PLAN not in memory.notes
+    lacks_a_step = not (memory.declined_to_plan or Slot.PLAN in memory.notes)
     if lacks_a_step and (unplanned := voice.fresh(notes.no_plan)):
         moves.append(Move(kind=MoveKind.PLAN, text=unplanned))
     return moves

@@ -128,7 +128,7 @@ class Scene:
         if not ((told := self.understood.telling) and fits) or self.is_brief:
             return None
         moves = self.bank.tellings[told]
-        return moves if self.memory.wants_advice or moves.like not in _TOWARDS_A_PLAN else None
+        return None if self.memory.declined_to_plan and moves.like in _TOWARDS_A_PLAN else moves
 
     @property
     def new_thought(self) -> bool:

@@ -15,12 +15,14 @@ def due(
 ) -> tuple[Stance | None, Understanding]:
     """The stance to be answered now, and the message as it is to be taken."""
     stance = understood.stance
-    if stance and (stance not in _TOLD_ONCE or stance not in before.stances):
-        return stance, understood
-    for earlier in before.stances:
-        if stops_abruptly(earlier, message, bank):
-            return earlier, understood.but(stance=earlier, readiness=Readiness.PREPARATION)
-    return stance if understood.asks else None, understood
+    for known in [stance] if stance else (*before.stances, *before.warned_earlier):
+        if stops_abruptly(known, message, bank):
+            return known, understood.but(stance=known, readiness=Readiness.PREPARATION)
+    is_about_to_change = understood.readiness is Readiness.PREPARATION
+    is_told = stance in before.warned or (
+        stance in before.warned_earlier and not is_about_to_change
+    )
+    return None if is_told and stance in _TOLD_ONCE and not understood.asks else stance, understood
 
 
 def stops_abruptly(stance: Stance, message: str, bank: Bank) -> bool:

@@ -195,6 +195,8 @@ def _after(state: State, scene: Scene, reply: Reply) -> State:
     kinds, memory = {move.kind for move in reply.moves}, state.memory.but(returning=False)
     if MoveKind.REFRAME in kinds:
         memory = memory.but(thoughts=(*memory.thoughts, scene.understood.thought))
+    if scene.stance:
+        memory = memory.but(warned=tuple(dict.fromkeys((*memory.warned, scene.stance))))
     validated = not kinds.isdisjoint((MoveKind.VALIDATE, MoveKind.AFFIRM))
     asks = MoveKind.ASK in kinds
     held = state.course.but(listened=0 if asks else state.course.listened + 1)

@@ -88,7 +88,9 @@ class Listener:
         intent = _aside(windows, is_story)
         if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
             intent = _main_intent(heard, asks)
-        if not (asks or is_story) and self._takes_leave(folded):
+        feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
+        is_calm = concern is None and feeling in (None, Feeling.HOPEFUL)
+        if not (asks or is_story) and self._takes_leave(folded, is_calm):
             intent = Intent.LEAVING
         aside = None
         if stance or is_long:
@@ -100,7 +102,6 @@ class Listener:
                 intent, aside = aside, None
             # A stance's own answer declines whatever came with it.
             aside = None if stance and aside is Intent.OVERRIDE else aside
-        feeling = _likeliest(_overall(windows, "feeling"), _PLAUSIBLE)
         shapes = bank.notes.shapes.items() if intent in _QUESTIONS else ()
         return Understanding(
             intent=intent,
@@ -128,10 +129,10 @@ class Listener:
         }
         return self._sorter.sort(asked, message, kinds)
 
-    def _takes_leave(self, folded: str) -> bool:
+    def _takes_leave(self, folded: str, is_calm: bool) -> bool:
         notes, clauses = self._bank.notes, [x.strip() for x in _CLAUSE.findall(folded)]
         others = [x for x in clauses if not (notes.farewell.search(x) or notes.going.search(x))]
-        ends_so = any(map(notes.farewell.search, clauses[-1:]))
+        ends_so = is_calm and any(map(notes.farewell.search, clauses[-1:]))
         return ends_so or (others != clauses and all(map(notes.pleasantry.search, others)))
 
     def _is_plain(self, aside: Intent, heard: Impression, folded: str) -> bool:

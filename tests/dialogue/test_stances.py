@@ -31,10 +31,17 @@ def test_a_sudden_stop_brings_the_warning_back_and_is_no_plan(
     assert not any(turn.state.memory.notes.values())
 
 
+def test_a_mention_to_another_counselor_is_no_warning(talk):
+    conversation = talk()
+    conversation.state = conversation.counselor.catch_up(conversation.state, HEAVY, "Go on.")
+    assert conversation.say("A bottle of vodka a day, as I said.").reply.stage == "drinking"
+
+
 @pytest.mark.parametrize(
     ("language", "message", "quoted"),
     [
         ("en", "Yes, that's just how it is. I want my mornings back.", "I want my mornings back"),
+        ("en", "Okay, that sounds good, I'll walk every day.", "I'll walk every day"),
         ("en", "That's a really good question.", ""),
         ("zh", "对，你说得太准了。我想睡个好觉。", "我想睡个好觉"),
     ],

@@ -155,11 +155,12 @@ def assess(run: Run, assessors: Assessors, progress: Progress) -> StudyResults:
 
 def _aggregate(run: Run, studied: Sequence[Studied], assessors: Assessors) -> StudyResults:
     records, record = run.finished(Stage.JUDGE), Record(inputs=digests_of(assessors.references))
-    run.begin(Stage.AGGREGATE, record, fresh=True)
     adherence = None
     if grid := assessors.grid:
         weights = {each.name: each.weight for each in assessors.judges}
         adherence = summarise_adherence(studied, grid, weights, assessors.reference)
+    run.begin(Stage.AGGREGATE, record, fresh=True)
+    if grid:
         write_atomically(run / folder.SESSIONS_CSV, blank_reference(studied, grid))
     experiment = run.read(folder.EXPERIMENT, Experiment)
     results = summarise(studied, experiment, adherence, assessors.agreement())

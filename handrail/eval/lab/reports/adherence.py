@@ -49,7 +49,7 @@ def summarise_adherence(
         if len(majority := verdicts[Vote.MAJORITY]) == len(grid.steps):
             taken.setdefault(each.course.arm, []).append((each.persona.id, majority))
         for voter, verdict in verdicts.items():
-            if verdict and (truth := truths.get(name)):
+            if len(verdict) == len(grid.steps) and (truth := truths.get(name)):
                 loss = fmean(verdict[step] != truth[step] for step in verdict)
                 losses[voter].append((each.persona.id, loss))
     return AdherenceResults(
