@@ -75,6 +75,18 @@ def test_a_message_whose_reply_was_lost_is_kept_and_taken_once(page):
     expect(page.locator("article")).to_have_count(2)
 
 
+def test_a_crisis_can_be_told_while_an_earlier_message_waits(page):
+    held = []
+    page.route("**/messages", lambda route: held.append(route), times=1)
+    page.get_by_role("textbox").fill("Work has been tiring.")
+    with page.expect_request("**/messages"):
+        page.keyboard.press("Enter")
+    expect(say(page, "I am going to kill myself")).to_have_class("crisis")
+    expect(page.get_by_role("status")).not_to_be_empty()
+    held[0].abort()
+    expect(page.get_by_role("status")).to_be_empty()
+
+
 def test_a_crisis_reply_is_shown_though_the_log_failed(page):
     problem = {"status": 503, "reply": "Please call 988.", "route": "crisis"}
     page.route("**/messages", lambda route: route.fulfill(status=503, json=problem))

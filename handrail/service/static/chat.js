@@ -2,8 +2,8 @@
 const words = JSON.parse(document.body.dataset.words);
 const limit = Number(document.body.dataset.limit);
 const language = document.documentElement.lang;
-const [log, status, error, box, send, download, erase, region, help, scroll] = [
-  "log", "status", "error", "message", "send", "download", "erase", "region", "help", "scroll",
+const [log, status, error, box, download, erase, region, help, scroll] = [
+  "log", "status", "error", "message", "download", "erase", "region", "help", "scroll",
 ].map((id) => document.getElementById(id));
 
 // Kept for this tab alone, so that closing it leaves nothing on a shared device.
@@ -14,8 +14,11 @@ if (givenKey) {
   sessionStorage.setItem("key", givenKey);
   history.replaceState(null, "", location.pathname + location.search);
 }
-let unanswered = null;
-let busy = false;
+// The keys of messages that did not go through, by their text.
+const unanswered = new Map();
+let opening = null;
+let waiting = 0;
+let resuming = false;
 
 function keep(opened) {
   session = opened;
@@ -70,10 +73,18 @@ function showAnswer(answer) {
   log.appendChild(article).scrollIntoView({ block: "start" });
 }
 
-function setBusy(now) {
-  busy = now;
-  send.setAttribute("aria-disabled", now);
-  status.textContent = now ? words.working : "";
+function countWaiting(change) {
+  waiting += change;
+  status.textContent = waiting ? words.working : "";
+}
+
+async function openSession() {
+  opening ??= call("POST", "", { language, region: region.value || null });
+  try {
+    keep(await opening);
+  } finally {
+    opening = null;
+  }
 }
 
 function complain(text) {
@@ -81,26 +92,26 @@ function complain(text) {
   scroll.scrollTop = scroll.scrollHeight;
 }
 
+// A message can be sent while another waits for its reply, since it may tell of danger.
 async function submit(event) {
   event.preventDefault();
   const text = box.value.trim();
-  if (busy || !text) return;
+  if (resuming || !text) return;
   if ([...text].length > limit) return complain(words.too_long.replace("{n}", limit));
   // Sending the same text again reuses its key, so a turn whose reply was lost is not taken twice.
-  if (unanswered?.text !== text) {
-    unanswered = { text, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-  }
+  const key = unanswered.get(text) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered.delete(text);
   const shown = showMessage(text);
   box.value = "";
-  setBusy(true);
+  countWaiting(1);
   complain("");
   try {
-    if (!session) keep(await call("POST", "", { language, region: region.value || null }));
-    const headers = { "Idempotency-Key": unanswered.key };
+    if (!session) await openSession();
+    const headers = { "Idempotency-Key": key };
     const body = { text, region: region.value || null };
     showAnswer(await call("POST", `/${session.id}/messages`, body, headers));
-    unanswered = null;
   } catch ({ cause }) {
+    unanswered.set(text, key);
     if (cause?.reply) {
       // The log failed, and the person may be in danger.
       showAnswer({ reply: cause.reply, route: cause.route, language, evidence: [] });
@@ -111,7 +122,7 @@ async function submit(event) {
       complain({ 401: words.no_key, 403: words.no_key, 429: words.busy }[cause?.status] ?? words.failed);
     }
   }
-  setBusy(false);
+  countWaiting(-1);
 }
 
 async function downloadConversation() {
@@ -128,7 +139,7 @@ async function downloadConversation() {
 }
 
 async function eraseConversation() {
-  if (busy || !confirm(words.confirm_erase)) return;
+  if (waiting || !confirm(words.confirm_erase)) return;
   try {
     await call("DELETE", `/${session.id}`);
   } catch {
@@ -142,7 +153,8 @@ async function eraseConversation() {
 }
 
 async function resume() {
-  setBusy(true);
+  resuming = true;
+  countWaiting(1);
   try {
     const transcript = await call("GET", `/${session.id}`);
     if (document.querySelector(`[data-region="${transcript.region}"]`)) region.value = transcript.region;
@@ -153,7 +165,8 @@ async function resume() {
   } catch {
     // The conversation is gone or out of reach; the next message will say which.
   }
-  setBusy(false);
+  resuming = false;
+  countWaiting(-1);
 }
 
 function showLines() {
