@@ -33,4 +33,6 @@ def attempt(chore: Callable[[], object]) -> bool:
         return chore() is True
     except HandrailError as error:
         _log.error("%s", error)
-        return False
+    except Exception as error:  # noqa: BLE001  It must be tried again, whatever broke.
+        _log.error("Background work failed (%s).", type(error).__name__)
+    return False

@@ -4,12 +4,14 @@ import base64
 import hmac
 import json
 import logging
-from contextlib import AbstractContextManager, nullcontext
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from handrail.chores import repeating
+from handrail.chores import attempt, repeating
 from handrail.storage import escalations
 from handrail.storage.database import Database
 from handrail.storage.desk import Desk
@@ -30,8 +32,20 @@ class Courier:
         self._url = url
         self._secret = secret
 
-    def running(self) -> AbstractContextManager[None]:
-        return repeating(lambda: self.send_next(datetime.now(UTC)), _POLL_SECONDS)
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """A program may end just after a crisis, so what is due then is still tried."""
+
+        def send() -> bool:
+            return self.send_next(datetime.now(UTC))
+
+        try:
+            with repeating(send, _POLL_SECONDS):
+                yield
+        finally:
+            deadline = time.monotonic() + _TIMEOUT_SECONDS
+            while attempt(send) and time.monotonic() < deadline:
+                pass
 
     def send_next(self, now: datetime) -> bool:
         """Try the notice that has been due longest. False if none is due."""
@@ -68,7 +82,7 @@ class Courier:
                 if reply.is_success:
                     return True
                 cause = f"status {reply.status_code}"
-        except httpx.HTTPError as error:
+        except Exception as error:  # noqa: BLE001  Proxy settings can be at fault too.
             cause = type(error).__name__
         _log.warning("Escalation %d was not delivered (%s).", escalation.position, cause)
         return False

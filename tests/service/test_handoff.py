@@ -1,6 +1,7 @@
 import base64
 import hmac
 import json
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -65,3 +66,24 @@ def test_with_no_webhook_an_escalation_is_queued_and_nothing_is_due(desk):
     with desk.store.database.reading() as connection:
         assert len(escalations.queue(connection)) == 1
         assert escalations.next_due(connection, datetime.now(UTC)) is None
+
+
+def test_a_crisis_just_before_the_end_is_still_sent(desk, hook, monkeypatch):
+    courier, statuses, received = hook
+    statuses.append(204)
+    monkeypatch.setattr("handrail.service.handoff.repeating", lambda *_: nullcontext())
+    with courier.running():
+        desk.answer(*desk.open_session(), "I am going to kill myself")
+    assert len(received) == 1
+
+
+def test_a_fault_in_the_machine_s_settings_only_delays_a_notice(desk, hook, monkeypatch, tmp_path):
+    courier, statuses, received = hook
+    statuses.append(204)
+    desk.answer(*desk.open_session(), "I am going to kill myself")
+    with monkeypatch.context() as patched:
+        patched.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+        assert courier.send_next(datetime.now(UTC))
+    assert not received
+    assert courier.send_next(datetime.now(UTC) + timedelta(seconds=3))
+    assert len(received) == 1
