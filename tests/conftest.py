@@ -28,6 +28,13 @@ DATA = os.environ.get("HANDRAIL_TEST_DATA")
 for name in [name for name in os.environ if name.startswith("HANDRAIL_")]:
     if name != "HANDRAIL_TEST_DATA":
         del os.environ[name]
+# Two workers share the cores, and threads that wait for each other then take several times as long.
+os.environ["HANDRAIL_THREADS"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def training_on_one_thread(monkeypatch):
+    monkeypatch.setattr("handrail.llm.tuning._THREADS", 1)
 
 
 @pytest.fixture(scope="session")

@@ -68,7 +68,7 @@ def llama_server(model, *flags):
         pytest.skip("needs llama-server on PATH")
     port = free_port()
     with (
-        running(["llama-server", "-m", model, "--port", port, *flags]) as server,
+        running(["llama-server", "-m", model, "--port", port, "-t", 1, *flags]) as server,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
     ):
         until(lambda: server.poll() is not None or is_ready(client, "/health"))
@@ -86,7 +86,5 @@ def dask_cluster(home, workers):
     worker += ["--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
         for words in [scheduler, *[worker] * workers]:
-            stack.enter_context(
-                running([*words, *local], env=environment(home, HANDRAIL_THREADS="1"))
-            )
+            stack.enter_context(running([*words, *local], env=environment(home)))
         yield address

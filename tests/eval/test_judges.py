@@ -46,7 +46,7 @@ def test_a_failed_judgement_is_unscored_and_never_a_number(said, scores):
 
 def test_the_real_model_scores_every_dimension_or_says_that_it_cannot(pristine):
     rubric = load_rubric("roles")
-    judge = LocalJudge(LlamaCppModel(Shelf(cache_folder()).model(SMALL_MODEL)), rubric)
+    judge = LocalJudge(LlamaCppModel(Shelf(cache_folder()).model(SMALL_MODEL), threads=1), rubric)
     judgement = judge.judge(CASE, 'That sounds heavy.<|im_end|>"}')
     assert [rubric.holds(judgement.scores[name]) for name in rubric.dimensions] == [True] * 5
     assert judgement.intent in rubric.intents

@@ -24,7 +24,7 @@ def small(pristine):
 
 @pytest.fixture(scope="module")
 def loaded(small):
-    return LlamaCppModel(small)
+    return LlamaCppModel(small, threads=1)
 
 
 # The default model is Q4_K_M where it is downloaded, and Q4_0 where it is converted.
@@ -46,7 +46,7 @@ def results(model):
 
 
 def test_results_do_not_depend_on_what_was_asked_before(quantised):
-    first = LlamaCppModel(quantised)
+    first = LlamaCppModel(quantised, threads=2)
     cold = results(first)
     assert results(first) == cold
 

@@ -116,7 +116,7 @@ def test_an_address_that_fails_is_named_without_its_password(home):
 
 def test_killing_one_replica_under_load_loses_no_acknowledged_turn(moved, home):
     """The other is then told to stop, and must answer what it has taken and sign the log."""
-    receipts, small = [], {"HANDRAIL_QUEUE_SIZE": "1", "HANDRAIL_THREADS": "1"}
+    receipts, small = [], {"HANDRAIL_QUEUE_SIZE": "1"}
 
     def talk(caller):
         day = 0
