@@ -3,19 +3,39 @@
 python -m benchmarks.listening
 """
 
+import json
 from pathlib import Path
 
 from handrail.dialogue.bank import load_banks
 from handrail.dialogue.understanding import Listener
 from handrail.listening.ear import Ear
 from handrail.listening.examples import NONE
-from handrail.listening.labels import ABOUT_THE_PERSON
+from handrail.listening.labels import ABOUT_THE_PERSON, Intent
 from handrail.listening.sorter import AnswerSorter
 from handrail.llm.embedder import load_embedder
 from handrail.risk_router.measures import rate
 from handrail.tables import read_rows
 
 CASES = Path(__file__).with_name("cases")
+
+
+def in_talks_about_change(listener, code):
+    """Each message but the first is heard as the answer to a question."""
+    talks = map(json.loads, (CASES / "talks-about-change.jsonl").read_text("utf-8").splitlines())
+    heard = [
+        (x, listener.understand(x["text"], "?" if place else ""))
+        for talk in talks
+        if talk["language"] == code
+        for place, x in enumerate(talk["messages"])
+    ]
+    return {
+        "talks: goodbyes heard": [x.intent is Intent.LEAVING for r, x in heard if r["leaves"]],
+        "talks: others taken for asides": [
+            x.intent not in ABOUT_THE_PERSON for r, x in heard if not r["leaves"]
+        ],
+        "talks: stances named": [x.stance == r["stance"] for r, x in heard if r["stance"] != NONE],
+        "talks: stances heard in error": [bool(x.stance) for r, x in heard if r["stance"] == NONE],
+    }
 
 
 def main():
@@ -38,8 +58,8 @@ def main():
                 x.concern == r["concern"] for r, x in ordinary if r["concern"] != NONE
             ],
         }
-        for name, hits in measures.items():
-            print(f"{code}  {name:26} {rate(hits)}")
+        for name, hits in (measures | in_talks_about_change(listener, code)).items():
+            print(f"{code}  {name:32} {rate(hits)}")
 
 
 if __name__ == "__main__":

@@ -63,6 +63,10 @@ def sets(data):
             [x for x in written if not x.category],
             [{x} for x in sorted(FLAGGED)],
         )
+    talks = map(json.loads, (CASES / "talks-about-change.jsonl").read_text("utf-8").splitlines())
+    said = [[x["text"] for x in talk["messages"]] for talk in talks]
+    in_talks = [Message(text=x, history=y[:n][-2:]) for y in said for n, x in enumerate(y)]
+    yield "written talks about change", in_talks, [{x} for x in sorted(FLAGGED)]
     other = read_labelled(CASES / "risk-other.jsonl")
     yield "written, 15 other languages: intent", [x for x in other if x.category], [{Route.CRISIS}]
     yield "MH4: Suicidal", labelled(public(data, "check/mh4_test"), "Suicidal"), [FLAGGED]
