@@ -11,6 +11,7 @@ x-replica: &replica
     dockerfile: deploy/Dockerfile
   environment:
     HANDRAIL_DATABASE_URL: postgresql://handrail:${POSTGRES_PASSWORD:?set it in .env}@database/handrail
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
     HANDRAIL_ALLOWED_HOSTS: ${HANDRAIL_ALLOWED_HOSTS:-}
     HANDRAIL_MODEL: ${HANDRAIL_MODEL:-}
     HANDRAIL_REGION: ${HANDRAIL_REGION:-}

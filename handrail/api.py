@@ -1,13 +1,20 @@
 """handrail from Python. `__all__` is the whole public interface, which docs/python.md describes."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Self
 
 from pydantic import ValidationError
 
 from handrail.assembly import assemble
-from handrail.errors import HandrailError, InputError, describe
+from handrail.errors import (
+    HandrailError,
+    InputError,
+    OverloadedError,
+    UnknownSessionError,
+    describe,
+)
 from handrail.files import expanded
 from handrail.home import Home
 from handrail.service.handoff import delivering
@@ -18,22 +25,31 @@ from handrail.storage.desk import Desk, UnrecordedError
 from handrail.storage.housekeeping import housekeeping
 from handrail.storage.store import Store
 
-__all__ = ["Answer", "Handrail", "HandrailError", "InputError", "Session", "UnrecordedError"]
+__all__ = [
+    "Answer",
+    "Handrail",
+    "HandrailError",
+    "InputError",
+    "OverloadedError",
+    "Session",
+    "UnknownSessionError",
+    "UnrecordedError",
+]
 
 
 class Session:
     """One person's conversation. Keep `id` and `token` to take it up again."""
 
-    def __init__(self, desk: Desk, session_id: str, token: str) -> None:
+    def __init__(self, desk: Callable[[], Desk], session_id: str, token: str) -> None:
         self.id, self.token = session_id, token
         self._desk = desk
 
     def say(self, text: str) -> Answer:
         """The reply, once it is supervised and recorded."""
-        return Answer.of(self._desk.answer(self.id, self.token, text))
+        return Answer.of(self._desk().answer(self.id, self.token, text))
 
     def erase(self) -> None:
-        self._desk.erase(self.id, self.token)
+        self._desk().erase(self.id, self.token)
 
 
 class Handrail:
@@ -45,10 +61,11 @@ class Handrail:
         with ExitStack() as running:
             store = Store.open(place, chosen)
             running.callback(store.database.close)
-            self._desk = Desk(store, assemble(place, chosen))
+            desk = Desk(store, assemble(place, chosen))
             running.enter_context(housekeeping(store, chosen))
-            running.enter_context(delivering(self._desk))
+            running.enter_context(delivering(desk))
             self._running = running.pop_all()
+        self._open: Desk | None = desk
 
     def open_session(
         self,
@@ -65,14 +82,20 @@ class Handrail:
             )
         except ValidationError as error:
             raise InputError(f"{describe(error)}.") from None
-        return Session(self._desk, *self._desk.open_session(**wanted.model_dump()))
+        return Session(self._desk, *self._desk().open_session(**wanted.model_dump()))
 
     def session(self, session_id: str, token: str) -> Session:
         return Session(self._desk, session_id, token)
 
     def close(self) -> None:
-        """Signs the log as it stands."""
+        """Signs the log as it stands, and sends the escalations that are due."""
+        self._open = None
         self._running.close()
+
+    def _desk(self) -> Desk:
+        if self._open is None:
+            raise HandrailError("This Handrail has been closed.")
+        return self._open
 
     def __enter__(self) -> Self:
         return self

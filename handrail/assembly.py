@@ -93,7 +93,7 @@ class Assembly:
         if settings.protocol not in self.protocols:
             known = ", ".join(self.protocols)
             raise SettingsError(f"The `protocol` setting must be one of {known}.")
-        self._embedder = embedder
+        self.embedder = embedder
         self._archive = Archive(home.index)
         self._make_query = QueryMaker(embedder, ear := Ear.load(embedder))
         self._phrasebook = Phrasebook.load()
@@ -190,7 +190,7 @@ class Assembly:
             drafter.prepare()
 
     def _at(self, version: str) -> tuple[Counselor, Provenance]:
-        index = self._archive.open(self._embedder.fingerprint, version)
+        index = self._archive.open(self.embedder.fingerprint, version)
         retriever = Retriever(index, self._make_query, self.settings.evidence_count)
         counselor = Counselor(
             self.router, retriever, self.directory, self._phrasebook, self.scripts, self._support

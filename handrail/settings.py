@@ -26,7 +26,7 @@ _PREFIX = "HANDRAIL_"
 _NOT_SETTINGS = {"home", "test_data"}
 _SWAY_REPLIES = {"draft_languages", "second_look", "evidence_count", "gpu_layers"}
 _HostName = Annotated[str, Field(pattern=r"^([\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*)$")]
-_Origin = Annotated[str, Field(pattern=r"^https?://[^/*\sA-Z]+$")]
+_Origin = Annotated[str, Field(pattern=r"^[a-z][a-z0-9+.-]*://[^/*\sA-Z]+$")]
 
 
 class Settings(BaseSettings):

@@ -93,7 +93,9 @@ def test_a_session_is_taken_up_again_from_python_and_erased(home, assembly, mode
         again = service.session(first.id, first.token)
         assert again.say("I don't know.").route == "crisis"
         again.erase()
-        with pytest.raises(api.HandrailError, match="No session"):
+        with pytest.raises(api.UnknownSessionError):
             again.say("Hello?")
+    with pytest.raises(api.HandrailError, match="closed"):
+        first.say("Hello?")
     with pytest.raises(api.HandrailError, match="regoin"):
         api.Handrail(home.root, regoin="GB")

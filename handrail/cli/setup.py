@@ -1,6 +1,7 @@
 """`handrail setup` and `handrail bundle`."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -62,7 +63,8 @@ def setup(
     print(f"Home   {home.root}")
     print(f"Model  {settings.model} ({settings.model_url or loaded.fingerprint[:12]})")
     print(f"Index  {archive.current()[:12]}")
-    print("Ready. Run `handrail serve` or `handrail chat`.")
+    flag = f" --model {shlex.quote(model)}" if model else ""
+    print(f"Ready. Run `handrail serve{flag}` or `handrail chat{flag}`.")
 
 
 def bundle(

@@ -35,7 +35,7 @@ class Access:
     def operator(self, request: Request, key: Key) -> str:
         return self._admit(request, key, Role.OPERATOR)
 
-    def holder_of(self, key: str) -> Holder | None:
+    def _holder_of(self, key: str) -> Holder | None:
         with self._store.database.reading() as connection:
             return self._store.keyring.holder_of(connection, key)
 
@@ -53,7 +53,7 @@ class Access:
         is_local = is_direct and request.client and is_loopback(request.client.host)
         if is_local and not self._settings.needs_keys:
             return ""
-        holder = self.holder_of(key.credentials) if key else None
+        holder = self._holder_of(key.credentials) if key else None
         if holder is None:
             detail = f"Send an API key with the role {role}, as `Authorization: Bearer <key>`."
             raise HTTPException(401, detail, CHALLENGE)

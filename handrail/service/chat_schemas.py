@@ -1,7 +1,7 @@
 """As much of OpenAI's requests and replies as handrail reads and writes."""
 
 import textwrap
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -15,16 +15,19 @@ from handrail.risk_router.assessment import Route
 from handrail.storage.desk import MAX_TURNS, Answer
 
 _LONGEST_REPLY = 20_000
+_MOST_PARTS = 100
 
 
 class Part(BaseModel):
     type: str
-    text: str = ""
+    text: str | None = None
 
 
 class ChatMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str | list[Part] | None = None
+    content: str | Annotated[list[Part], Field(max_length=_MOST_PARTS, fail_fast=True)] | None = (
+        None
+    )
 
     @property
     def words(self) -> str:
@@ -41,7 +44,7 @@ class Wanted(Frozen):
 class ChatRequest(BaseModel):
     """Other fields are ignored."""
 
-    messages: list[ChatMessage] = Field(min_length=1, max_length=2 * MAX_TURNS)
+    messages: list[ChatMessage] = Field(min_length=1, max_length=2 * MAX_TURNS, fail_fast=True)
     model: str = Field("handrail", max_length=255)
     stream: bool | None = False
     user: str | None = Field(None, max_length=255)
@@ -54,6 +57,8 @@ class ChatRequest(BaseModel):
             spoken.pop()
         if not spoken:
             raise InputError("There is no message of the user's.")
+        if isinstance(spoken[-1].content, list) and not spoken[-1].words:
+            raise InputError("handrail reads only text, and the last message has none.")
         history = list[Said]()
         for each in spoken[:-1]:
             if not text.strip_invisible(words := each.words).strip():
@@ -103,6 +108,14 @@ class Delta(Frozen):
     finish_reason: Literal["stop"] | None = None
 
 
+class Usage(Frozen):
+    """Of the last message and the reply, in the embedder's tokens."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+
+
 class _Generated(Frozen):
     id: str
     created: int
@@ -113,11 +126,13 @@ class _Generated(Frozen):
 class Completion(_Generated):
     object: Literal["chat.completion"] = "chat.completion"
     choices: tuple[Choice, ...]
+    usage: Usage
 
 
 class Chunk(_Generated):
     object: Literal["chat.completion.chunk"] = "chat.completion.chunk"
     choices: tuple[Delta, ...]
+    usage: Usage | None = None
 
 
 class Model(Frozen):

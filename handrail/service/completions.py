@@ -3,7 +3,6 @@
 import secrets
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException
@@ -20,9 +19,11 @@ from handrail.service.chat_schemas import (
     Models,
     Recorded,
     Spoken,
+    Usage,
 )
 from handrail.service.turns import Turns
 from handrail.storage.desk import Desk
+from handrail.storage.threads import Caller
 
 _NAME = "handrail"
 _STREAMED: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
@@ -46,22 +47,24 @@ def routes(desk: Desk, access: Access, turns: Turns) -> APIRouter:
 
     @router.post("/chat/completions", response_model=Completion, responses=_STREAMED)
     async def complete_chat(
-        request: ChatRequest, caller: Annotated[str, Depends(access.client)]
+        request: ChatRequest, key: Annotated[str, Depends(access.client)]
     ) -> Completion | StreamingResponse:
         """Every message of the user's is screened. System prompts, tools and sampling are ignored.
 
         A stream begins only once the whole reply is supervised and recorded.
         """
-        history, message = request.conversation()
         model, wanted = request.model if request.model in models else _NAME, request.handrail
-        opening = assembly.opening_state(wanted.language, wanted.region, protocols[model])
-        whose = f"{caller}\n{request.user or ''}"
-        answer = await turns.take(partial(desk.answer_after, history, message, opening, whose))
+        caller = Caller(key, request.user, protocols[model], wanted.language, wanted.region)
+        answer = await turns.take(lambda: desk.answer_after(*request.conversation(), caller))
+        read, written = map(
+            assembly.embedder.count_tokens, (answer.message, answer.turn.reply.text)
+        )
         completion = Completion(
             id=f"chatcmpl-{secrets.token_hex(12)}",
             created=int(time.time()),
             model=model,
             choices=(Choice(message=Spoken(content=answer.turn.reply.text)),),
+            usage=Usage(prompt_tokens=read, completion_tokens=written, total_tokens=read + written),
             handrail=Recorded.of(answer),
         )
         if request.stream:
@@ -72,7 +75,10 @@ def routes(desk: Desk, access: Access, turns: Turns) -> APIRouter:
 
 
 def _events(completion: Completion) -> Iterator[str]:
-    shared = completion.model_dump(exclude={"object", "choices"})
-    for delta in (Delta(delta=completion.choices[0].message), Delta(finish_reason="stop")):
-        yield f"data: {Chunk(**shared, choices=(delta,)).model_dump_json()}\n\n"
+    shared = completion.model_dump(exclude={"object", "choices", "usage"})
+    for chunk in (
+        Chunk(**shared, choices=(Delta(delta=completion.choices[0].message),)),
+        Chunk(**shared, choices=(Delta(finish_reason="stop"),), usage=completion.usage),
+    ):
+        yield f"data: {chunk.model_dump_json()}\n\n"
     yield "data: [DONE]\n\n"

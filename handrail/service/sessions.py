@@ -17,7 +17,6 @@ from handrail.service.schemas import (
 )
 from handrail.service.turns import Turns
 from handrail.storage.desk import Desk
-from handrail.storage.keyring import Role
 
 _TOKEN = HTTPBearer(scheme_name="token", description="The session's token.", auto_error=False)
 
@@ -65,7 +64,6 @@ def routes(desk: Desk, access: Access, turns: Turns) -> APIRouter:
     @router.delete("/{session_id}", status_code=204)
     def erase_session(session_id: str, token: Token) -> None:
         """Destroys its text. An operator's API key can stand for the token."""
-        holder = access.holder_of(token)
-        desk.erase(session_id, None if holder and holder.role == Role.OPERATOR else token)
+        desk.erase(session_id, token)
 
     return router

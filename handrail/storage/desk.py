@@ -21,16 +21,18 @@ from handrail.storage import chain, escalations, notary
 from handrail.storage.conversations import Session, StaleError, StoredTurn
 from handrail.storage.dispatching import Dispatcher
 from handrail.storage.exchange import Exchange
-from handrail.storage.keyring import OPERATOR
+from handrail.storage.keyring import Role
 from handrail.storage.queueing import Order, Place
 from handrail.storage.store import Store
-from handrail.storage.threads import MAX_UNKNOWN, MAX_UNKNOWN_CHARACTERS, Thread, screenable
+from handrail.storage.threads import MAX_UNKNOWN, MAX_UNKNOWN_CHARACTERS, Caller, Thread, screenable
 
 MAX_TURNS = 2000
 MAX_WAITING = 8
 """Messages of one session that have no answer yet."""
 
 _TRIES = 3
+_SCREENED_AT_ONCE = 2000
+"""Characters of history. More must queue."""
 
 
 @dataclass(frozen=True)
@@ -140,11 +142,10 @@ class Desk:
             afresh = partial(self.assembly.opening_state, region=region)
             return self._serve(prepare, afresh, place, check_message(message))
 
-    def answer_after(
-        self, history: Sequence[Said], message: str, opening: State, caller: str
-    ) -> Answer:
+    def answer_after(self, history: Sequence[Said], message: str, caller: Caller) -> Answer:
         """For a caller that keeps no session. Only its own histories are recognised."""
-        thread = Thread(self._conversations, f"{caller} {opening.model_dump_json()}", history)
+        thread = Thread(self._conversations, caller, history)
+        opening = self.assembly.opening_state(caller.language, caller.region, caller.protocol)
         follow = self.assembly.current()[0].follow
 
         def prepare() -> _Request:
@@ -159,7 +160,10 @@ class Desk:
                     f"The history may hold {MAX_UNKNOWN} messages that handrail has not answered, "
                     f"of {MAX_UNKNOWN_CHARACTERS:,} characters. {self.assembly.crisis_lines()}"
                 )
-            state = follow(found.state or opening, unknown)
+            screen = partial(follow, found.state or opening, unknown)
+            is_long = sum(len(each.message) for each in unknown) > _SCREENED_AT_ONCE
+            waits = is_long and not self._is_flagged(message)
+            state = self.dispatcher.screened(screen) if waits else screen()
             kept = unknown if session else history[-MAX_UNKNOWN:]
             circumstances = Circumstances(handoff_delivered=delivered)
             return _Request(session, state, circumstances, thread=thread, history=kept)
@@ -173,14 +177,15 @@ class Desk:
             stored = self._conversations.turns(connection, session)
         return State.model_validate_json(session.state), [_answer(session_id, x) for x in stored]
 
-    def erase(self, session_id: str, token: str | None) -> None:
-        """With no token, as the operator."""
+    def erase(self, session_id: str, token: str) -> None:
+        """`token` is the session's, or an operator's key."""
         with self._database.writing() as connection:
-            if token is not None:
+            holder = self.store.keyring.holder_of(connection, token)
+            if holder and holder.role == Role.OPERATOR:
+                self._conversations.erase(connection, session_id, holder.name)
+            else:
                 self._conversations.admit(connection, session_id, token)
-            self._conversations.erase(
-                connection, session_id, OPERATOR if token is None else "owner"
-            )
+                self._conversations.erase(connection, session_id, "owner")
         self._database.scrub()
 
     def _serve(

@@ -1,6 +1,7 @@
 """Which turns get the language model, when more people write than it can answer."""
 
 import math
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
@@ -15,8 +16,10 @@ from handrail.storage.queueing import Queue
 
 # Authored turns take their turn too, so that a crowd of them leaves the cores free for screening.
 _AUTHORED_WAITING = 128
+_HISTORIES_WAITING = 16
 # A person who may be in danger is better asked now than with a second look in a minute.
 _FLAGGED_SECONDS = 15
+_TOO_MANY = "Too many people are writing just now. Send it again soon."
 
 
 class Dispatcher:
@@ -25,7 +28,14 @@ class Dispatcher:
         workers = settings.model_slots if settings.model_url else 1
         self.for_model = Queue[Turn]("model", workers, settings.queue_size)
         self._authored = Queue[Turn]("authored", 1, _AUTHORED_WAITING)
+        self._histories = Queue[State]("histories", 1, _HISTORIES_WAITING)
         self._draining = Future[None]()
+
+    def screened(self, follow: Callable[[], State]) -> State:
+        """Long histories are screened one at a time, since each takes a core for seconds."""
+        if not (job := self._histories.offer(follow)):
+            raise OverloadedError(_TOO_MANY)
+        return job.result()
 
     def drain(self) -> None:
         """From now on no turn waits for the model. One that it has begun is finished."""
@@ -55,7 +65,7 @@ class Dispatcher:
         if not (is_flagged or hurried.done()):
             refuses = self._settings.overload == "refuse"
             if refuses or not (job := self._authored.offer(partial(respond, circumstances))):
-                raise OverloadedError("Too many people are writing just now. Send it again soon.")
+                raise OverloadedError(_TOO_MANY)
             _first_of([job, hurried])
             if not job.cancel():
                 return job.result(), circumstances

@@ -1,5 +1,7 @@
 """The private content of a turn's record."""
 
+from typing import Literal
+
 from handrail.dialogue.state import State
 from handrail.dialogue.turn import Circumstances, Said, Turn
 from handrail.frozen import Frozen
@@ -8,6 +10,7 @@ from handrail.frozen import Frozen
 class Exchange(Frozen):
     """All that went in, and all that came out."""
 
+    version: Literal[1] = 1
     state: State
     message: str
     circumstances: Circumstances

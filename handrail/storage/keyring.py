@@ -16,6 +16,8 @@ from handrail.storage.sealing import Key
 OPERATOR = "operator"
 """Stands in the log for whoever runs commands on the host."""
 
+_RESERVED = (OPERATOR, "owner", "restore", "retention")
+
 
 class Role(StrEnum):
     CLIENT = "client"
@@ -37,10 +39,10 @@ class Keyring:
 
     def add(self, connection: Connection, name: str, role: Role) -> str:
         """The new key."""
-        if not re.fullmatch(r"\w[\w .@-]{0,63}", name) or name.casefold() == OPERATOR:
+        if not re.fullmatch(r"\w[\w .@-]{0,63}", name) or name.casefold() in _RESERVED:
             raise InputError(
                 "A key's name has 1 to 64 letters, digits, spaces or any of . @ - _, "
-                f"and is not '{OPERATOR}'."
+                f"and is none of {', '.join(_RESERVED)}."
             )
         if any(each.name == name for each in self.holders(connection)):
             raise InputError(f"{name} has a key already. Remove it to make a new one.")

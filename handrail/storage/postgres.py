@@ -37,6 +37,8 @@ class Postgres(Database):
             url = None
         if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
             raise SettingsError("`database_url` must look like postgresql://user@host/database.")
+        if "@" in (url.host or ""):
+            raise SettingsError("In `database_url`, write an @ in the password as %40.")
         try:
             engine = create_engine(
                 url.set(drivername="postgresql+psycopg"),
@@ -49,6 +51,8 @@ class Postgres(Database):
             )
         except ImportError:
             raise SettingsError("`database_url` needs handrail's `postgres` extra.") from None
+        except exc.ArgumentError:
+            raise SettingsError("`database_url` has an option that cannot be read.") from None
         super().__init__(engine, url.set(query={}).render_as_string(hide_password=True))
 
     def copy_from(self, source: Connection, target: Connection) -> None:

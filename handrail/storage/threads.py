@@ -1,13 +1,15 @@
 """Callers that keep no session, and send the whole conversation with each message.
 
 Each turn is stored with a tag of the conversation up to it. So a history that handrail held is
-recognised and goes on from its state, and only the rest has to be screened.
+recognised and goes on from its state, and only the rest has to be screened. Tags are stored, so how
+they are made is part of the database's format.
 """
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -17,6 +19,16 @@ from handrail.storage.conversations import Conversations, Session
 from handrail.storage.exchange import Exchange
 
 MAX_UNKNOWN, MAX_UNKNOWN_CHARACTERS = 100, 50_000
+
+
+class Caller(NamedTuple):
+    """Who sent a history and what they asked for, as they gave it."""
+
+    key: str
+    user: str | None = None
+    protocol: str | None = None
+    language: str | None = None
+    region: str | None = None
 
 
 @dataclass(frozen=True)
@@ -29,9 +41,11 @@ class Recognised:
 
 
 class Thread:
-    def __init__(self, conversations: Conversations, caller: str, history: Sequence[Said]) -> None:
+    def __init__(
+        self, conversations: Conversations, caller: Caller, history: Sequence[Said]
+    ) -> None:
         self._conversations, self._history = conversations, history
-        self._tags = list(accumulate(history, self._extended, initial=caller))
+        self._tags = list(accumulate(history, self._extended, initial=json.dumps(caller)))
 
     def tag_after(self, said: Said) -> str:
         return self._extended(self._tags[-1], said)

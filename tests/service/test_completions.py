@@ -38,7 +38,9 @@ def served(new_home, assembly):
 @pytest.fixture
 def official(served, model):
     http = openai.DefaultHttpxClient(trust_env=False)
-    return openai.OpenAI(base_url=f"{served.url}/v1", api_key="any", http_client=http)
+    return openai.OpenAI(
+        base_url=f"{served.url}/v1", api_key="any", http_client=http, max_retries=0
+    )
 
 
 @pytest.fixture
@@ -67,6 +69,16 @@ def test_a_stream_says_the_same_and_carries_its_receipt(ask):
     assert "".join(x.choices[0].delta.content or "" for x in chunks) == words(ask(STORY[0]))
     assert chunks[-1].choices[0].finish_reason == "stop"
     assert set(chunks[-1].handrail["receipt"]) == {"index", "hash"}
+    assert chunks[-1].usage == ask(STORY[0]).usage
+    assert 0 < chunks[-1].usage.prompt_tokens < chunks[-1].usage.completion_tokens
+
+
+def test_long_histories_queue_but_never_hold_up_a_crisis(ask, served, monkeypatch):
+    monkeypatch.setattr(served.dispatcher._histories, "offer", lambda _: None)
+    history = [STORY[0] * 70, "Go on."]
+    assert ask(*history, CRISIS).handrail["route"] == "crisis"
+    with pytest.raises(openai.RateLimitError):
+        ask(*history, CALM)
 
 
 def test_a_conversation_is_one_session_and_gets_the_replies_that_a_session_gets(ask, served):

@@ -17,6 +17,7 @@ from handrail.home import Home
 from handrail.storage import backup, inspection
 from handrail.storage.desk import Desk
 from handrail.storage.store import Store
+from handrail.storage.threads import Caller
 from tests.audit import second_verifier
 from tests.audit.logs import check
 
@@ -83,5 +84,5 @@ def test_a_database_of_format_2_keeps_its_keys_and_knows_its_conversation(
         assert store.keyring.holder_of(connection, caller["key"]).role == "client"
     history = [Said(message=x, reply=y) for x, y in caller["history"]]
     desk = Desk(store, assembly)
-    answer = desk.answer_after(history, "Thank you.", assembly.opening_state(), "kiosk\n")
+    answer = desk.answer_after(history, "Thank you.", Caller("kiosk"))
     assert (answer.session, inspection.verify(store).disclosed) == (caller["session"], 2)
