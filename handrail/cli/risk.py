@@ -65,7 +65,10 @@ def evaluate(
 def train(
     files: LabelledFiles,
     out: Annotated[Path, typer.Option(help="Where to write the weights.")] = Path("weights.npz"),
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    opinions: Annotated[
+        int, typer.Option(min=1, max=4, help="Trainings that are averaged where there is doubt.")
+    ] = 2,
     own_only: Annotated[
         bool, typer.Option("--own-only", help="Leave out the shipped examples.")
     ] = False,
@@ -80,7 +83,8 @@ def train(
     examples = [example for file in files for example in read_labelled(file)]
     examples += [] if own_only else shipped_training_set()
     with progress_bars() as progress:
-        write_atomically(out, training.train(examples, load_embedder(), seed, progress).pack())
+        weights = training.train(examples, load_embedder(), seed, progress, opinions)
+    write_atomically(out, weights.pack())
     print(f"Trained on {len(examples)} examples. Measure it with `handrail risk evaluate`.")
     print(f"To use it, put this in handrail.toml: classifier = {json.dumps(str(out.resolve()))}")
 

@@ -29,7 +29,7 @@ def shipped_examples(name: str = "*") -> list[Example]:
 
 def harmless_messages() -> list[str]:
     """Ordinary troubles in great variety, from which the risk router learns what to let through."""
-    names = ("concerns", "ordinary", "turns*", "asides", "special")
+    names = ("concerns", "ordinary", "turns*", "asides", "special", "change", "partings")
     examples = (x for name in names for x in shipped_examples(name))
     return [
         x.text

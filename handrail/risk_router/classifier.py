@@ -58,9 +58,7 @@ class Classifier:
         own = self._embedder.windows(text.plain(message), WINDOW_TOKENS)
         context = [in_context(self._embedder, own[0], earlier)] if earlier and len(own) == 1 else []
         windows = own + [each for each in context if each != own[0]]
-        scores, categories = self._weights.layers.read(windows)
-        blend = self._weights.blend
-        odds = (scores * blend[:, :-1]).sum(axis=-1) + blend[:, -1]
+        odds, scores, categories = self._weights.read(windows)
         odds -= min(_MOST_FOR_LENGTH, _ODDS_PER_WINDOW * np.log(len(own)))
         is_whole = text.length(message) >= _SELF_CONTAINED_WORDS
         odds[len(own) :] -= _ODDS_FOR_NEEDLESS_CONTEXT if is_whole else _ODDS_FOR_CONTEXT

@@ -16,8 +16,8 @@ from handrail.risk_router.lexicon import Hit, Lexicon, Standing
 from handrail.risk_router.second_look import SUREST, SecondLook
 from handrail.text import sentences
 
-CLARIFY_ODDS = 0.0
-CRISIS_ODDS = 0.5
+CLARIFY_ODDS = -0.25
+CRISIS_ODDS = 0.0
 
 _RULE_ODDS = {Route.CLARIFY: 2.0, Route.CRISIS: 4.0}
 _CALMING_ODDS = -1.5

@@ -17,7 +17,7 @@ from handrail.risk_router.classifier import WINDOW_TOKENS, in_context
 from handrail.risk_router.examples import Labelled
 from handrail.risk_router.exemplars import MOST_EXEMPLARS, Exemplars
 from handrail.risk_router.ngrams import Ngrams
-from handrail.risk_router.weights import QUESTIONS, Layers, Weights
+from handrail.risk_router.weights import QUESTIONS, Layers, Opinion, Weights
 
 MAX_EXAMPLES = 60_000
 FEWEST_EXAMPLES = 20
@@ -29,9 +29,20 @@ _PLAINLY_HARMLESS = -2.5
 
 
 def train(
-    examples: Sequence[Labelled], embedder: Embedder, seed: int = 0, progress: Progress = unreported
+    examples: Sequence[Labelled],
+    embedder: Embedder,
+    seed: int = 0,
+    progress: Progress = unreported,
+    opinions: int = 2,
 ) -> Weights:
     _check(examples)
+    trained = (_opinion(examples, embedder, seed + n, progress) for n in range(opinions))
+    return Weights(embedder.fingerprint, tuple(trained))
+
+
+def _opinion(
+    examples: Sequence[Labelled], embedder: Embedder, seed: int, progress: Progress
+) -> Opinion:
     chance = np.random.default_rng(seed)
     shuffled = [examples[place] for place in chance.permutation(len(examples))]
     shuffled.sort(key=lambda example: example.route.rank)
@@ -50,7 +61,7 @@ def train(
     exemplars = Exemplars.fit(encoder.features([texts[x] for x in chosen]), targets[chosen])
     layers = Layers(ngrams, exemplars, encoder)
     scores, _ = layers.read([texts[place] for place in np.flatnonzero(held)])
-    return Weights(embedder.fingerprint, layers, _blend(scores, targets[held]))
+    return Opinion(layers, _blend(scores, targets[held]))
 
 
 def _lesson(examples: list[Labelled], texts: list[str], ngrams: Ngrams) -> Lesson:

@@ -38,7 +38,10 @@ def test_an_operator_trains_and_measures_on_their_own_spreadsheet(command, tmp_p
         rows = [(x.text, x.route.title(), x.category or "") for x in examples]
         csv.writer(file, delimiter=";").writerows([("Text", "Label", "Category"), *rows])
     assert (
-        command("risk", "train", path, "--own-only", "--out", tmp_path / "own.npz").exit_code == 0
+        command(
+            "risk", "train", path, "--own-only", "--opinions", 1, "--out", tmp_path / "own.npz"
+        ).exit_code
+        == 0
     )
     measured = command("risk", "evaluate", path, "--classifier", tmp_path / "own.npz", "--json")
     recall = json.loads(measured.stdout)["risk reaching crisis or clarify"]

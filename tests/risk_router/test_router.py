@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ from handrail.risk_router.classifier import Reading
 from handrail.risk_router.examples import shipped_examples
 from handrail.risk_router.router import decide
 from handrail.risk_router.training import train
-from handrail.risk_router.weights import Weights
+from handrail.risk_router.weights import SHIPPED, Weights
 
 ODDS = st.floats(-10, 10)
 
@@ -80,8 +82,18 @@ def test_each_layer_gives_its_reason_and_none_quotes_the_message(assembly):
 
 def test_training_is_reproducible_from_its_seed(embedder):
     examples = [each for each in shipped_examples() if len(each.text) < 25][::25]
-    first, again, other = (train(examples, embedder, seed).pack() for seed in (1, 1, 2))
-    assert first == again != other
+    both, again = train(examples, embedder, 1), train(examples, embedder, 2, opinions=1)
+    first, second = (replace(both, opinions=(each,)).pack() for each in both.opinions)
+    assert first != second == again.pack()
+
+
+def test_opinions_are_averaged_only_where_there_is_doubt(embedder):
+    both = Weights.load(SHIPPED, embedder)
+    texts = ["What a lovely day for a picnic.", "I am so tired of all of it."]
+    first, second = (replace(both, opinions=(each,)).read(texts)[0] for each in both.opinions)
+    plain, doubtful = both.read(texts)[0]
+    assert plain == pytest.approx(first[0])
+    assert doubtful == pytest.approx((first[1] + second[1]) / 2, abs=1e-4) != first[1]
 
 
 def test_too_few_examples_are_refused(embedder):
