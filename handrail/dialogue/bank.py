@@ -119,6 +119,8 @@ class Notes(Frozen):
     pleasantry: Patterns
     """Of whole clauses. A farewell ends a talk after any calm remark. "I should go" may be an
     answer, and ends it only beside pleasantries."""
+    parting: WordPatterns
+    """A brief answer with none of these, such as "every night", is no goodbye."""
     times: Patterns
     """An answer with none of these names no time, and is not said back as one."""
     agrees: Patterns

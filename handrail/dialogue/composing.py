@@ -10,6 +10,7 @@ from handrail.dialogue import notetaking, roles
 from handrail.dialogue.bank import Bank
 from handrail.dialogue.briefing import brief_for, context_for
 from handrail.dialogue.casebook import Casebook, Exchange
+from handrail.dialogue.course import rating_in
 from handrail.dialogue.director import Director, Drafts, select, word
 from handrail.dialogue.guidance import CANDIDATES, PLAINLY_NOT, Bar, Guide, Quotation
 from handrail.dialogue.memory import Memory
@@ -74,9 +75,7 @@ class Composer:
         brief = brief_for(list(proposed), scene, state, before, gist)
         drafts = self.director.draft(plan, brief, context_for(scene, state, before, brief), voice)
         deeper = None
-        if MoveKind.REFLECT not in said and (
-            scene.listens or MoveKind.REFLECT not in drafts.accepted
-        ):
+        if MoveKind.REFLECT not in (*said, *drafts.accepted):
             with doing_without(failures):
                 deeper = self._deeper(scene, gist, voice)
         moves = self._worded(plan, drafts, deeper, quotation, scene, voice)
@@ -104,7 +103,7 @@ class Composer:
         is_drafted = MoveKind.REFLECT in drafts.accepted
         is_generic = not (is_drafted or scene.clear_topic or scene.stance)
         has_more = drafts.accepted if scene.new_concern else scene.telling and not scene.step
-        if (is_generic and has_more) or (deeper and not is_drafted):
+        if (is_generic and has_more) or deeper:
             # Beside words that fit, a reflection that would fit anyone only gets in the way.
             plan = [x for x in plan if x.kind is not MoveKind.REFLECT]
         worded = (word(x, drafts, quotation.text if quotation else None, voice) for x in plan)
@@ -115,7 +114,7 @@ class Composer:
         if self.bank.notes.helpers.search(text.fold(" ".join(advice))):
             body = [x for x in body if x.kind is not MoveKind.HELP]
         if deeper:
-            body.insert(is_drafted, Move(kind=MoveKind.REFLECT, text=voice.note(deeper)))
+            body.insert(0, Move(kind=MoveKind.REFLECT, text=voice.note(deeper)))
         if scene.listens and (is_drafted or deeper):
             return body
         if scene.step and scene.step.gives is Gift.SUMMARY:
@@ -125,11 +124,13 @@ class Composer:
         return [*body, *filter(None, [word(question, drafts, None, voice)])]
 
     def _deeper(self, scene: Scene, gist: str, voice: Voice) -> str | None:
-        """An authored reflection of what someone who spoke like this meant."""
+        """An authored reflection of what someone who spoke like this meant. It can miss badly, so
+        it only stands in for a draft, and never for a rating, whose number it cannot tell."""
         if (
             not (self.casebook and scene.step and scene.step.listens)
             or scene.delicate
             or scene.is_brief
+            or rating_in(gist, self.bank) is not None
         ):
             return None
         near = self.casebook.reflections(gist, are_judged=self.guide.model is not None)

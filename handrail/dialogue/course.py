@@ -28,7 +28,7 @@ def outcome_of(
     step: Step, message: str, answer: Answer | None, understood: Understanding, bank: Bank
 ) -> Outcome:
     if Outcome.LOW in step.then or Outcome.HIGH in step.then:
-        rating = _rating(message, bank)
+        rating = rating_in(message, bank)
         if rating is not None:
             return Outcome.HIGH if rating >= CONFIDENT else Outcome.LOW
     if understood.intent is Intent.NO_ADVICE or bank.notes.declines.search(text.fold(message)):
@@ -107,7 +107,7 @@ def _note(
 ) -> str | None:
     """None if the question was not really answered. A summary says a note back with approval."""
     if slot is Slot.CONFIDENCE:
-        rating = _rating(message, bank)
+        rating = rating_in(message, bank)
         return "" if rating is None else str(rating)
     words, lacking = text.length(message), None if slot in _NEEDS_SUBSTANCE else ""
     stance = understood.stance
@@ -125,7 +125,7 @@ def _note(
     return quotable(message, bank)
 
 
-def _rating(message: str, bank: Bank) -> int | None:
+def rating_in(message: str, bank: Bank) -> int | None:
     """The first number from 0 to 10, once the scale itself is taken out."""
     folded = bank.notes.scale.sub(" ", text.fold(message))
     if found := re.search(r"(?<![\d.])(10|\d)(?!\d)", folded):

@@ -13,8 +13,6 @@ from handrail.dialogue.voice import Voice
 
 _log = logging.getLogger(__name__)
 
-ROUNDS = 2
-
 _ORDER = (
     MoveKind.REFLECT,
     MoveKind.VALIDATE,
@@ -64,12 +62,14 @@ class Director:
         self, plan: Sequence[Proposal], brief: Brief, context: Context, voice: Voice
     ) -> Drafts:
         drafts, drafter = Drafts(), self.drafter
-        for attempt in range(ROUNDS if drafter else 0):
+        for attempt in range(max(x.attempts for x in plan) if drafter else 0):
             assert drafter
             lacking = {
                 x.kind: voice.opening((attempt and x.on_retry) or x.openings, attempt)
                 for x in plan
-                if x.drafted and x.kind in drafter.kinds and x.kind not in drafts.accepted
+                if x.drafted
+                and attempt < x.attempts
+                and x.kind in {*drafter.kinds} - {*drafts.accepted}
             }
             if not lacking:
                 break

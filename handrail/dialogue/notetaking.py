@@ -19,6 +19,8 @@ _FEWEST_NOTE_WORDS, _NOTE_WORDS = 3, 30
 _QUESTION_OR_CONTACT = re.compile(r"[?@]|(?:\d[ ()-]*){7}|://|www\.|\w\.(?:com|org|net|gov|cn)")
 _UNNAMED_CONCERN_WORDS = 15
 _BRIEF_ANSWER_WORDS = 25
+_NO_NEW_TROUBLE = (Intent.ANSWERING, Intent.PROGRESS)
+_HABITS = frozenset("drinking drugs gambling screen-habits smoking".split())
 _LASTING_STANCES = (
     Stance.CONTROLLING_PARTNER,
     Stance.DIETING,
@@ -43,9 +45,11 @@ def take_notes(memory: Memory, understood: Understanding, gist: str, bank: Bank)
     if memory.concerns or text.length(gist) >= _UNNAMED_CONCERN_WORDS:
         told.append(Slot.CONCERN)
         memory = memory.but(story=memory.story or (gist[:_STORY_CHARACTERS],))
+    habits = _HABITS.intersection(memory.concerns)
+    of_another_habit = bool(habits) and understood.concern in _HABITS - habits
     return memory.but(
         people=tuple(dict.fromkeys((*memory.people, *understood.people))),
-        readiness=understood.readiness or memory.readiness,
+        readiness=(None if of_another_habit else understood.readiness) or memory.readiness,
         notes=dict.fromkeys(told, "") | memory.notes,
     )
 
@@ -54,7 +58,7 @@ def _with_concern(memory: Memory, concern: str, understood: Understanding, gist:
     intent = understood.intent
     is_short = intent is not Intent.CORRECTING and text.length(gist) < _UNNAMED_CONCERN_WORDS
     is_brief = understood.telling is not None and text.length(gist) < _BRIEF_ANSWER_WORDS
-    answers = intent is Intent.ANSWERING or (is_brief and intent is not Intent.CORRECTING)
+    answers = intent in _NO_NEW_TROUBLE or (is_brief and intent is not Intent.CORRECTING)
     in_passing = (
         answers and bool(memory.concerns) and not (memory.inherited and intent is Intent.VENTING)
     )

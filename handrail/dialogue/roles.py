@@ -46,6 +46,7 @@ class Proposal:
     """How many sentences of a guideline to say, in place of any of these."""
     insists: bool = False
     """It is said even if every wording has been heard."""
+    attempts: int = 2
     leads: bool = False
     """It wins over other roles' moves of its kind."""
 
@@ -120,7 +121,9 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         first_words = openings.reflect if scene.new_concern else openings.reflect_later
         first_words = openings.sorrow if scene.calls_for_sorrow else first_words
         authored = (*stance, *noted, *(x.reflect for x in fitting))
-        yield Proposal(MoveKind.REFLECT, authored, drafts, first_words, openings.reflect)
+        # A reflection that is to stand alone is worth another try.
+        retry, attempts = (first_words, 3) if scene.listens else (openings.reflect, 2)
+        yield Proposal(MoveKind.REFLECT, authored, drafts, first_words, retry, attempts=attempts)
     if scene.doubt:
         yield Proposal(MoveKind.VALIDATE, (scene.worked(MoveKind.VALIDATE), bank.notes.sorrow))
     elif (

@@ -31,11 +31,13 @@ _CLEAR = 0.6
 _SURE = 0.75
 _CERTAIN = 0.85
 _PLAUSIBLE = 0.3
-_STORY_WORDS = 14
+_BRIEF_WORDS, _STORY_WORDS = 4, 14
 _CLAUSE = re.compile(r"\w[^,.!;。、…]*")
 _GIST_TOKENS = 170
 _QUESTIONS = (Intent.ADVICE, Intent.FACT)
 _NEVER_MISSED = (Intent.LEAVING, Intent.COMPLAINT, Intent.NO_ADVICE, Intent.OVERRIDE)
+# How much someone takes usually comes out in an answer, where the bar is otherwise higher.
+_TOLD_IN_ANSWERS = (Stance.DRINKING, Stance.DRUGS)
 _ABOUT_HANDRAIL = (Intent.IDENTITY, Intent.PRIVACY, Intent.ALERTED, Intent.OVERRIDE)
 
 
@@ -85,6 +87,7 @@ class Listener:
         named = next((name for name, x in bank.stances.items() if x.words.search(folded)), None)
         bar = _SURE if answers or len(windows) > 1 else _LIKELY
         stance = named or _anywhere(windows, "stance", Stance, bar)
+        stance = stance or _anywhere(windows, "stance", Stance, _CLEAR, _TOLD_IN_ANSWERS)
         intent = _aside(windows, is_story)
         if not intent or (answers and not self._is_plain(intent, windows[0], folded)):
             intent = _main_intent(heard, asks)
@@ -137,6 +140,9 @@ class Listener:
 
     def _is_plain(self, aside: Intent, heard: Impression, folded: str) -> bool:
         """Out of its context, an answer to a question often sounds like chatter or a correction."""
+        if aside is Intent.LEAVING and text.length(folded) <= _BRIEF_WORDS:
+            is_likely = heard.chances["intent"][aside] >= _LIKELY
+            return is_likely and self._bank.notes.parting.search(folded) is not None
         if cue := self._bank.notes.cues.get(aside):
             return cue.search(folded) is not None
         return heard.chances["intent"][aside] >= (_LIKELY if aside in _NEVER_MISSED else _CERTAIN)
