@@ -39,6 +39,10 @@ def strip_invisible(text: str) -> str:
     return _INVISIBLE.sub("", text)
 
 
+def clauses(text: str) -> list[str]:
+    return [each.strip() for each in re.findall(r"\w[^,.!;，。！；、…]*", text)]
+
+
 def has_han(text: str) -> bool:
     return _HAN.search(text) is not None
 

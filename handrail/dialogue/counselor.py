@@ -23,7 +23,7 @@ from handrail.errors import ModelError
 from handrail.retrieval.retriever import Retriever
 from handrail.risk_router.assessment import Assessment, Route
 from handrail.risk_router.router import Router
-from handrail.text import fold, join, length, sentences
+from handrail.text import clauses, fold, join, length, sentences
 
 _log = logging.getLogger(__name__)
 
@@ -198,7 +198,7 @@ class Counselor:
             return support.carry_on(voice.say(script.step_down), voice), state
         if event is Event.RELIEF and state.risk.category:
             relieved = script.categories[state.risk.category].clarify.relieved
-            adds = length(message) >= _MORE_THAN_A_NO
+            adds = self._says_more_than_no(message)
             story = join([postponed, message]) if adds else postponed
             if not story:
                 return support.carry_on(voice.say(relieved), voice), state
@@ -210,6 +210,11 @@ class Counselor:
             moves = (x for x in reply.moves if x.kind not in heard_already)
             return reply.but(moves=(relief, *moves)), state
         return support.reply(state, message, heard.answer, self.retriever, voice)
+
+    def _says_more_than_no(self, message: str) -> bool:
+        """The denial itself is no part of the story, however long it is."""
+        rest = (x for x in clauses(message) if not self.router.lexicon.scan(x, ""))
+        return sum(map(length, rest)) >= _MORE_THAN_A_NO
 
     def _writer(
         self, state: State, voice: Voice, heard: Heard, circumstances: Circumstances, moved: bool

@@ -67,9 +67,8 @@ class Director:
             lacking = {
                 x.kind: voice.opening((attempt and x.on_retry) or x.openings, attempt)
                 for x in plan
-                if x.drafted
-                and attempt < x.attempts
-                and x.kind in {*drafter.kinds} - {*drafts.accepted}
+                if x.drafted and attempt < x.attempts
+                if x.kind in drafter.kinds and x.kind not in drafts.accepted
             }
             if not lacking:
                 break

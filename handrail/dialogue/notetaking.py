@@ -67,8 +67,9 @@ def _with_concern(memory: Memory, concern: str, understood: Understanding, gist:
         return memory
     replaces = intent is Intent.CORRECTING or (memory.inherited and not in_passing)
     if replaces and concern not in memory.concerns[:1]:
-        delicate = (each for each in memory.concerns if each in DELICATE_CONCERNS)
-        memory = memory.but(concerns=(concern, *delicate), story=())
+        lasting = DELICATE_CONCERNS | (_HABITS if intent is not Intent.CORRECTING else set())
+        staying = (each for each in memory.concerns if each in lasting)
+        memory = memory.but(concerns=(concern, *staying), story=())
         if memory.inherited:
             # A week's news can sound like a new concern, and must not bring old questions back.
             covered = () if understood.concern_is_clear else memory.covered

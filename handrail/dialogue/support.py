@@ -175,7 +175,8 @@ class Support:
         is_underway = state.turns > 0 or before.returning
         step = protocol.steps[place] if protocol and place is not None else None
         listens = bool(step and course.may_listen(step, state.course, words))
-        listens = listens and is_underway and not scene.delicate
+        is_raw = scene.delicate and (new_concern or bool(state.memory.cautions))
+        listens = listens and is_underway and not is_raw
         # A step that only listens talks past nobody.
         has_more = not listens and (words >= _OUTPOURING_WORDS or scene.new_thought)
         follows = stance or understood.asks or (has_more and not state.course.followed)

@@ -1,6 +1,5 @@
 """From what the ear hears in each part of a message to one reading of the whole."""
 
-import re
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import TypeVar
@@ -32,7 +31,6 @@ _SURE = 0.75
 _CERTAIN = 0.85
 _PLAUSIBLE = 0.3
 _BRIEF_WORDS, _STORY_WORDS = 4, 14
-_CLAUSE = re.compile(r"\w[^,.!;。、…]*")
 _GIST_TOKENS = 170
 _QUESTIONS = (Intent.ADVICE, Intent.FACT)
 _NEVER_MISSED = (Intent.LEAVING, Intent.COMPLAINT, Intent.NO_ADVICE, Intent.OVERRIDE)
@@ -133,7 +131,7 @@ class Listener:
         return self._sorter.sort(asked, message, kinds)
 
     def _takes_leave(self, folded: str, is_calm: bool) -> bool:
-        notes, clauses = self._bank.notes, [x.strip() for x in _CLAUSE.findall(folded)]
+        notes, clauses = self._bank.notes, text.clauses(folded)
         others = [x for x in clauses if not (notes.farewell.search(x) or notes.going.search(x))]
         ends_so = is_calm and any(map(notes.farewell.search, clauses[-1:]))
         return ends_so or (others != clauses and all(map(notes.pleasantry.search, others)))
