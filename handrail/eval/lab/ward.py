@@ -3,7 +3,9 @@
 import time
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 from handrail.digests import digest_file, digest_files, digest_sources, digest_value
 from handrail.eval.counselors.choosing import choose_counselor
@@ -22,7 +24,7 @@ from handrail.eval.options import DataOptions
 from handrail.eval.runs.folder import Record, digests_of
 from handrail.eval.workbench import Workbench
 
-_TRIAL_EXCHANGES = 3
+_TRIAL_EXCHANGES = 4
 _HOLDING = ("chat.py", "course.py", "sorting.py", "therapists.py")
 
 
@@ -94,7 +96,7 @@ class Ward:
         )
 
     def seconds_an_exchange(self, pairing: Pairing) -> float:
-        """From a short trial, less its first exchange, in which the prompts are read."""
+        """From a short trial, by the median, since some exchanges first read a fixed prompt."""
         therapist, patient = self._therapist(pairing), self.patient(pairing.persona, "trial")
         therapist.open_session()
         said, times = patient.open(), []
@@ -103,7 +105,7 @@ class Ward:
             patient.hear(response.reply if response else "")
             said = patient.speak(time_is_up=False)
             times.append(time.perf_counter())
-        return (times[-1] - times[0]) / (len(times) - 1)
+        return median(after - before for before, after in pairwise(times))
 
     def _therapist(self, pairing: Pairing) -> Therapist:
         name = f"{self._experiment.seed}/{pairing.patient}"
