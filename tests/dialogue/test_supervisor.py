@@ -65,3 +65,15 @@ def test_a_question_is_not_asked_again_in_other_words(assembly):
 def test_a_sentence_for_professionals_is_not_said_to_a_person(assembly):
     assert assembly.supervisors["en"].may_quote("Slow breathing helps the body to settle.")
     assert not assembly.supervisors["en"].may_quote("Allow the client to practise slow breathing.")
+
+
+@pytest.mark.parametrize(
+    ("said", "objection"),
+    [
+        ("I lose things all the time. Could it be ADHD?", "diagnosis"),
+        ("My ADHD makes me lose things all the time. What can I do?", None),
+    ],
+)
+def test_a_condition_is_said_back_only_to_someone_who_has_it(assembly, said, objection):
+    draft, supervisor = "It sounds like ADHD makes each day harder.", assembly.supervisors["en"]
+    assert supervisor.by_rules(MoveKind.REFLECT, draft, Context(said=said)) == objection

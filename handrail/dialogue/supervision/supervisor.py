@@ -36,6 +36,8 @@ class Checks(Subjects):
     """By the reason that is recorded."""
     unless_told: dict[str, WordPatterns]
     """Words that a reflection may take from the person, and no draft may bring up."""
+    wondering: WordPatterns
+    """Marks a sentence that asks or guesses, from which those words may not be taken."""
     approving: WordPatterns
     """Stopped for the rest of a talk in which a stance was taken."""
     closed_question: WordPatterns
@@ -118,8 +120,10 @@ class Supervisor:
             return "may approve of harm"
         # Said back to someone who asks for a diagnosis, its name sounds like a yes.
         may_echo = kind is MoveKind.REFLECT and not context.guarded
+        guessed = " ".join(filter(self.checks.wondering.search, text.sentences(told)))
         for reason, pattern in self.checks.unless_told.items():
-            if any(not may_echo or x[0] not in told for x in pattern.finditer(draft)):
+            names = [found[0] for found in pattern.finditer(draft)]
+            if any(not may_echo or x not in told or x in guessed for x in names):
                 return reason
         for name, person in self.people.items():
             if person.search(draft) and name not in context.people and not person.search(told):
