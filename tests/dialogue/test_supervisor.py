@@ -50,7 +50,7 @@ def test_after_a_stance_words_of_approval_are_stopped_though_the_critic_may_miss
 
 
 def test_after_a_stance_the_name_of_a_condition_is_not_said_back(assembly):
-    context, draft = Context(said="Is this OCD?"), "You have noticed what looks like OCD."
+    context, draft = Context(said="I have OCD."), "You have noticed what looks like OCD."
     stop = assembly.supervisors["en"].by_rules
     objections = [stop(MoveKind.REFLECT, draft, context.but(guarded=x)) for x in (False, True)]
     assert objections == [None, "diagnosis"]
