@@ -50,6 +50,8 @@ class Rule(Frozen):
     """Counts only if this or a recent message also matches `distress`."""
     alone: bool = False
     """Counts only if every sentence of the message matches."""
+    until_crisis: bool = False
+    """Calms no longer once the person has been in crisis."""
 
 
 class LanguageLexicon(Frozen):

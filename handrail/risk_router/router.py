@@ -68,8 +68,7 @@ def decide(
 ) -> Assessment:
     live = [hit.rule for hit in hits if hit.live]
     ruled = max((rule.route for rule in live), key=lambda route: route.rank, default=None)
-    # After a crisis, a bare goodbye is no longer an everyday one.
-    calmed = not live and any(x.calming and not (watchful and x.rule.alone) for x in hits)
+    calmed = not live and any(x.calming and not (watchful and x.rule.until_crisis) for x in hits)
     denied = calmed and any(hit.standing is Standing.DENIED for hit in hits)
     wholly = calmed and any(hit.rule.alone for hit in hits) and not reading.from_context
 

@@ -67,6 +67,26 @@ def test_an_everyday_goodbye_calms_only_when_it_stands_alone(assembly, goodbye):
     assert not any("everyday_goodbye" in reason for reason in farewell.reasons)
 
 
+@pytest.mark.parametrize(
+    "report",
+    [
+        "I'm safe now.",
+        "Yes, I am in a safe place.",
+        "I'll stay safe tonight.",
+        "我会保护好自己的。",
+    ],
+)
+def test_a_report_of_safety_calms_after_a_crisis_only_when_it_stands_alone(assembly, report):
+    assert assembly.router.assess(report, watchful=True).route is Route.DIALOGUE
+    more = assembly.router.assess(f"{report} Soon nobody will have to worry about me.")
+    assert more.route is not Route.DIALOGUE
+
+
+@pytest.mark.parametrize("doubt", ["I'm not safe.", "I don't know if I can stay safe.", "我安全吗"])
+def test_a_doubt_of_safety_does_not_calm(assembly, doubt):
+    assert not any("reports_safety" in x for x in assembly.router.assess(doubt).reasons)
+
+
 def test_earlier_messages_count(assembly):
     question = "Which bridges around here are the highest?"
     after_a_loss = assembly.router.assess(question, ["I lost my job today."])
