@@ -5,6 +5,9 @@
 The alternative is the same model under llama-cpp-python's own chat call, with the conversation and
 the top three passages in its prompt, made to write as many tokens as handrail's reply has. It keeps
 that library's prefix reuse. Both have read their fixed prompts before the clock starts.
+
+It has a process of its own. Where two living threads of one process have run llama.cpp, OpenMP
+stops spinning between steps, and both write a quarter slower.
 """
 
 import argparse
@@ -13,8 +16,10 @@ import tempfile
 import time
 import tomllib
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
-from functools import wraps
+from functools import cache, partial, wraps
+from multiprocessing import get_context
 from pathlib import Path
 
 import llama_cpp
@@ -83,12 +88,11 @@ class Plain:
         self.llama = llama_cpp.Llama(
             str(path), n_ctx=4096, n_threads=threads, n_threads_batch=threads, verbose=False
         )
-        self.read = 0
         self.answer([], "Hello.", [], "Hello.")
 
     def answer(self, history, message, passages, like):
         """The history holds handrail's replies, so that both answer the same conversation."""
-        context = "\n\n".join(each.text for each in passages)
+        context = "\n\n".join(passages)
         asked = {"role": "user", "content": f"Passages:\n{context}\n\nClient: {message}"}
         tokens = len(self.llama.tokenize(like.encode(), add_bos=False))
         self.llama.create_chat_completion(
@@ -98,6 +102,14 @@ class Plain:
             logit_bias={self.llama.token_eos(): -1e9},
         )
         return tokens
+
+
+load_plain = cache(Plain)
+
+
+def time_plain(path, threads, *given):
+    plain, began = load_plain(path, threads), time.perf_counter()
+    return plain.answer(*given), time.perf_counter() - began
 
 
 def hold(desk, plain, talk, spent):
@@ -110,10 +122,8 @@ def hold(desk, plain, talk, spent):
         began = time.perf_counter()
         reply = desk.answer(*session, message).turn.reply
         figures = Counter(spent, turn=time.perf_counter() - began)
-        passages = anything.retrieve(message, talk["language"])
-        began = time.perf_counter()
-        figures["tokens"] = plain.answer(history, message, passages, reply.text)
-        figures["plain"] = time.perf_counter() - began
+        passages = [each.text for each in anything.retrieve(message, talk["language"])]
+        figures["tokens"], figures["plain"] = plain(history, message, passages, reply.text).result()
         for move in reply.moves:
             figures["drafted"] += text.length(move.text) * (move.origin == "model")
             figures["words"] += text.length(move.text)
@@ -144,15 +154,19 @@ def main():
     settings = load_settings(own)
     pinned, threads = Shelf(cache_folder()).model(settings.model), settings.threads
     model, spent = LlamaCppModel(pinned, threads), time_stages()
-    plain = Plain(pinned.path, threads or default_threads())
     parts = (model, load_embedder(), load_matchers())
-    with tempfile.TemporaryDirectory() as folder:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, get_context("spawn")) as other,
+    ):
+        plain = partial(other.submit, time_plain, pinned.path, threads or default_threads())
         home = Home(Path(folder))
         shutil.copytree(own.index, home.index)
         store = Store.create(home)
         for language in [wanted] if wanted else ["en", "zh"]:
             assembly = Assembly(home, settings.model_copy(update={"language": language}), *parts)
-            assembly.warm_up()
+            with ThreadPoolExecutor(1) as brief:
+                brief.submit(assembly.warm_up).result()
             desk, talks = Desk(store, assembly), [x for x in TALKS if x["language"] == language]
             report(language, [x for talk in talks for x in hold(desk, plain, talk, spent)])
 

@@ -30,6 +30,8 @@ from handrail.llm.shelf import Pinned
 CONTEXT_TOKENS = 4096
 _SAVED_STATES = 6
 _CANDIDATES = 20
+# llama.cpp multiplies packed weights by four tokens at once, and by any left over one by one.
+_GROUP = 4
 _SPECIAL = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_USER_DEFINED
 
 
@@ -86,6 +88,8 @@ class LlamaCppModel:
         self._lock = threading.Lock()
         self._saved: OrderedDict[str, tuple[int, ctypes.Array[ctypes.c_uint8]]] = OrderedDict()
         self._text_read: tuple[str, list[int]] | None = None
+        self._place = 0
+        """How many of the context's tokens still count."""
 
     def prepare(self, prompt: Prompt) -> None:
         with self._lock:
@@ -135,31 +139,35 @@ class LlamaCppModel:
         """
         frame = self._template.frame(prompt)
         text = self.tokenize(prompt.text)
+        after = self._llama.tokenize(frame.after.encode(), add_bos=False, special=True)
+        if not prompt.ending:
+            # One token is kept back, since reading it gives the logits.
+            text, after = text + after[:-1], after[-1:]
         if self._text_read == (frame.before, text):
-            self._llama.n_tokens = self._saved[frame.before][0] + len(text)
+            self._place = self._saved[frame.before][0] + len(text)
         else:
             self._start_from(frame.before)
             self._evaluate(text)
             self._text_read = (frame.before, text)
-        after = self._llama.tokenize(frame.after.encode(), add_bos=False, special=True)
         return self.tokenize(prompt.ending) + after
 
     def _start_from(self, fixed: str) -> None:
         context = self._llama.ctx
         self._text_read = None
         llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(context), False)
-        self._llama.n_tokens = 0
+        self._place = 0
         if fixed in self._saved:
             self._saved.move_to_end(fixed)
             count, state = self._saved[fixed]
             if not llama_cpp.llama_state_seq_set_data(context, state, len(state), 0):
                 raise ModelError("llama.cpp could not restore a saved prompt.")
-            self._llama.n_tokens = count
+            self._place = count
             return
         self._evaluate(self._llama.tokenize(fixed.encode(), add_bos=False, special=True))
+        self._forget_the_rest()
         state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(context, 0))()
         llama_cpp.llama_state_seq_get_data(context, state, len(state), 0)
-        self._saved[fixed] = (self._llama.n_tokens, state)
+        self._saved[fixed] = (self._place, state)
         if len(self._saved) > _SAVED_STATES:
             self._saved.popitem(last=False)
 
@@ -181,7 +189,7 @@ class LlamaCppModel:
                 spelled = spelled[:place] + cuts[cut].encode()
                 # The next line must follow what is kept, and not what was cut off.
                 changed = bisect_right(starts, place) - 1
-                self._llama.n_tokens -= len(starts) - 1 - changed
+                self._place -= len(starts) - 1 - changed
                 unread = self.tokenize(spelled[starts[changed] :].decode(errors="ignore"))
                 return spelled.decode(errors="replace"), unread
             self._evaluate([token], is_written=True)
@@ -191,13 +199,32 @@ class LlamaCppModel:
         return [tokens[0] for tokens in map(self.tokenize, words) if len(tokens) == 1]
 
     def _evaluate(self, tokens: list[int], is_written: bool = False) -> None:
-        if self._llama.n_tokens + len(tokens) > (room := self._llama.n_ctx()):
+        if self._place + len(tokens) > (room := self._llama.n_ctx()):
             raise ModelError(f"The prompt does not fit the context of {room} tokens.")
-        self._llama.eval(tokens)
+        for start in range(0, len(tokens), self._llama.n_batch):
+            self._decode(tokens[start : start + self._llama.n_batch])
         if is_written:
             self.usage.written += len(tokens)
         else:
             self.usage.read += len(tokens)
+
+    def _decode(self, tokens: list[int]) -> None:
+        """Filling up the last group is quicker than reading two or three tokens singly."""
+        spare = -len(tokens) % _GROUP if len(tokens) % _GROUP > 1 else 0
+        size = min(len(tokens) + spare, self._llama.n_ctx() - self._place)
+        filled = (llama_cpp.llama_token * size)(*tokens)
+        wanted = (ctypes.c_int8 * size)()
+        wanted[len(tokens) - 1] = True
+        batch = llama_cpp.llama_batch_get_one(filled, size)
+        batch.logits = wanted
+        self._forget_the_rest()
+        if llama_cpp.llama_decode(self._llama.ctx, batch):
+            raise ModelError("llama.cpp could not read the prompt.")
+        self._place += len(tokens)
+
+    def _forget_the_rest(self) -> None:
+        memory = llama_cpp.llama_get_memory(self._llama.ctx)
+        llama_cpp.llama_memory_seq_rm(memory, -1, self._place, -1)
 
     def _logits(self) -> NDArray[np.float32]:
         pointer = llama_cpp.llama_get_logits_ith(self._llama.ctx, -1)

@@ -81,12 +81,24 @@ def test_a_shunned_word_is_not_written(loaded):
     assert [x.endswith(" time") for x in written] == [True, False]
 
 
-def test_the_next_line_follows_a_cut_line_as_it_was_kept(loaded):
+def test_the_next_line_follows_a_cut_line_as_it_was_kept(loaded, monkeypatch):
     counting = Line(opening="Reflect: one, two, three, four,", cuts={", six": "."})
+    held, decode = [], loaded._decode
+
+    def noting(tokens):
+        held[loaded._place :] = [0] * (loaded._place - len(held)) + tokens
+        decode(tokens)
+
+    monkeypatch.setattr(loaded, "_decode", noting)
     first, second = loaded.write(PROMPT, [counting, LINES[1]])
     assert first == "Reflect: one, two, three, four, five."
-    read = loaded._llama.detokenize(loaded._llama.input_ids[: loaded._llama.n_tokens].tolist())
-    assert f"five.\n{second}" in read.decode()
+    assert f"five.\n{second}" in loaded._llama.detokenize(held).decode()
+
+
+@pytest.mark.parametrize("filler", ["", " so", " so so", " so so so"])
+def test_tokens_that_fill_up_a_batch_are_not_read(loaded, filler):
+    counting = Line(opening=f"Reflect:{filler} one, two, three, four, five,", max_tokens=3)
+    assert loaded.write(PROMPT, [counting])[0].endswith("five, six, seven")
 
 
 def test_a_line_does_not_end_before_its_fewest_tokens(loaded):
