@@ -7,7 +7,7 @@ from handrail.dialogue.bank import Bank
 from handrail.dialogue.crisis.script import Answer
 from handrail.dialogue.memory import Memory, Slot
 from handrail.dialogue.notetaking import quotable
-from handrail.dialogue.protocol import Outcome, Protocol, Step
+from handrail.dialogue.protocol import Gift, Outcome, Protocol, Step
 from handrail.dialogue.stances import stops_abruptly
 from handrail.dialogue.state import Course
 from handrail.dialogue.understanding import Understanding
@@ -56,6 +56,10 @@ def settle(
         memory = memory.but(
             notes=memory.notes | {step.keeps: note or memory.notes.get(step.keeps, "")}
         )
+    restates = step.keeps is Slot.PLAN and Slot.TIMING in memory.notes
+    if restates and note and bank.notes.times.search(text.fold(note)):
+        # A plan that names its own time replaces the one given before.
+        memory = memory.but(notes=memory.notes | {Slot.TIMING: ""})
     if outcome is Outcome.NO and step.then.get(outcome) == protocol.steps[-1].name:
         memory = memory.but(declined_to_plan=True)
     if step.once:
@@ -98,6 +102,7 @@ def _applies(step: Step, memory: Memory) -> bool:
         and not (step.exercise and memory.is_delicate)
         # A plan of one's own may be to fast, or to confront an abuser.
         and not (step.keeps is Slot.PLAN and memory.cautions)
+        and (step.gives is not Gift.SUMMARY or memory.can_be_summarised)
         and (not step.advice or (memory.wants_advice and bool(memory.concerns)))
     )
 

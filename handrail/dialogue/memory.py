@@ -72,6 +72,10 @@ class Memory(Frozen):
         return self.cautions[-1] if self.cautions else None
 
     @property
+    def can_be_summarised(self) -> bool:
+        return bool(self.concerns) or any(self.notes.values())
+
+    @property
     def is_delicate(self) -> bool:
         return bool(self.cautions) or not DELICATE_CONCERNS.isdisjoint(self.concerns)
 

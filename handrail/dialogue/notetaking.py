@@ -97,7 +97,7 @@ def quotable(message: str, bank: Bank) -> str:
 def summarise(memory: Memory, bank: Bank, voice: Voice) -> list[Move]:
     """It holds nothing but the names of the concerns and the person's own words."""
     notes = bank.notes
-    if not memory.concerns and not any(memory.notes.values()):
+    if not memory.can_be_summarised:
         return []
     said = [voice.say(_filled(notes.summary, _subjects(memory, bank)))]
     for slot, frames in notes.frames.items():

@@ -5,7 +5,10 @@ import pytest
 
 from handrail import text
 from handrail.dialogue.bank import load_banks
+from handrail.dialogue.course import next_place
+from handrail.dialogue.memory import Memory
 from handrail.dialogue.protocol import load_protocols
+from handrail.dialogue.state import Course
 from handrail.dialogue.turn import MoveKind, Origin
 from handrail.errors import NotReadyError
 from handrail.listening.ear import Ear
@@ -192,6 +195,24 @@ def test_after_a_refusal_to_plan_no_step_is_urged(talk):
     turn = conversation.say("No, I don't want to plan anything.")
     assert turn.reply.stage == "summary"
     assert MoveKind.PLAN not in [x.kind for x in turn.reply.moves]
+
+
+def test_nobody_is_asked_about_a_summary_that_would_hold_nothing(assembly):
+    protocol = assembly.current()[0].support["en"].protocols["brief-action-planning"]
+    last = Course(protocol="brief-action-planning", place=len(protocol.steps) - 1)
+    places = [next_place(protocol, last, Memory(concerns=x)) for x in ((), ("sleep",))]
+    assert places == [None, last.place]
+
+
+@pytest.mark.parametrize(
+    ("restated", "timing"),
+    [("I will swim on Friday mornings.", ""), ("I will go for a swim.", "On Monday, at home")],
+)
+def test_a_plan_that_names_its_own_time_replaces_the_earlier_timing(talk, restated, timing):
+    answers = CLIENTS["en"] | {"timing": "On Monday, at home.", "commitment": restated}
+    client = Client(answers, talk(protocol="brief-action-planning"))
+    turn = client.talk(12)[client.steps.index("commitment")]
+    assert turn.state.memory.notes["timing"] == timing
 
 
 @pytest.mark.parametrize("protocol", ["supportive", "motivational-interviewing"])
