@@ -18,6 +18,8 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            # Clients reuse an idle connection for 5 to 60 s, and one closed as they send is reset.
+            timeout_keep_alive=75,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
         super().__init__(config)
