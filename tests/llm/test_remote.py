@@ -28,12 +28,16 @@ def test_it_waits_as_long_as_it_is_told_and_outlasts_server_errors(waits):
 
 
 def test_a_silent_server_times_out(waits):
+    given_up = threading.Event()
+
     def silent(_):
-        threading.Event().wait(0.3)
+        given_up.wait(60)
         return completion("Late.")
 
-    with remote(silent) as (url, _), pytest.raises(BusyError, match="gave no answer"):
-        ask(url, retries=1, timeout=0.05)
+    with remote(silent) as (url, _):
+        with pytest.raises(BusyError, match="gave no answer"):
+            ask(url, retries=1, timeout=0.05)
+        given_up.set()
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from handrail.dialogue.counselor import Counselor
 from handrail.storage import chain, inspection, replay
 from handrail.storage.desk import MAX_WAITING
 from tests.harness import Caller, calling, until
@@ -46,7 +47,7 @@ def busy(desk_with, model, monkeypatch):
     def start(**settings):
         desk = desk_with(**{"queue_size": 1, "region": "US"} | settings)
         started = Busy(desk, stack.enter_context(calling(desk)), pool, go)
-        begun.wait()
+        until(begun.is_set)
         return started
 
     with ExitStack() as stack, ThreadPoolExecutor(16) as pool:
@@ -92,11 +93,15 @@ def test_nor_for_the_reply_to_that_person_s_earlier_message(busy):
     assert earlier["receipt"]["index"] < crisis["receipt"]["index"]
 
 
-def test_a_hint_of_danger_goes_to_the_front(busy):
+def test_a_hint_of_danger_goes_to_the_front(busy, monkeypatch):
+    """The order is that in which turns are taken. Each request then writes to the log by itself."""
+    taken, respond = [], Counselor.respond
+    monkeypatch.setattr(Counselor, "respond", lambda *x: (taken.append(x[2]), respond(*x))[-1])
     service = busy(queue_size=2)
-    ordinary, hint = service.queue(), service.queue(text=HINT)
+    sent = [service.queue(), service.queue(text=HINT)]
     service.release()
-    assert hint.result()["receipt"]["index"] < ordinary.result()["receipt"]["index"]
+    assert not any(each.result()["overloaded"] for each in sent)
+    assert taken == [STORY, HINT, STORY]
 
 
 def test_a_session_s_turns_stay_in_order_and_only_so_many_wait(busy):
@@ -111,9 +116,12 @@ def test_a_session_s_turns_stay_in_order_and_only_so_many_wait(busy):
 
 
 def test_nobody_waits_longer_than_the_setting(busy):
-    service = busy(queue_seconds=0.05)
+    service = busy()
+    # Set only now, or the turn that holds the model could itself give up.
+    dispatcher = service.desk.dispatcher
+    dispatcher._settings = dispatcher._settings.model_copy(update={"queue_seconds": 0.05})
     assert Caller(service.client).say(STORY)["overloaded"]
-    assert service.desk.dispatcher.for_model.length == 1
+    assert dispatcher.for_model.length == 1
 
 
 def test_draining_answers_those_who_wait_and_finishes_the_turn_in_hand(busy):
