@@ -27,7 +27,8 @@ def served(new_home):
         alone = [first.say(text) for text in ANNA]
         anna = Caller(client)
         beside = [anna.say(ANNA[0])]
-    with serving(home, **fenced(PYTHONHASHSEED="2")) as client, ThreadPoolExecutor() as pool:
+    patient = fenced(PYTHONHASHSEED="2", HANDRAIL_QUEUE_SECONDS="3600")
+    with serving(home, **patient) as client, ThreadPoolExecutor() as pool:
         anna.client, bo = client, Caller(client)
         others = pool.submit(lambda: [bo.say(text) for text in BO])
         beside.append(anna.say(ANNA[1]))

@@ -48,7 +48,9 @@ def test_a_wheel_and_a_bundle_run_the_manual_s_program_with_no_network(wheel, ho
     assert run(home, "bundle", packed).returncode == 0
 
     # Only to save time: vectors are made again where there are none.
-    shutil.copytree(cache_folder() / "vectors", tmp_path / "cache/handrail/vectors")
+    half_written = shutil.ignore_patterns(".*")
+    vectors = tmp_path / "cache/handrail/vectors"
+    shutil.copytree(cache_folder() / "vectors", vectors, ignore=half_written)
     far = environment(Home(tmp_path / "far"), **fenced(XDG_CACHE_HOME=str(tmp_path / "cache")))
     del far["HANDRAIL_MODEL"]
     program = re.search("```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1]

@@ -65,7 +65,8 @@ def test_every_edit_of_a_byte_is_caught(place, at, byte, removed, added):
     line, at = LINES[place], at % len(LINES[place])
     new = bytes([byte] if added else [])
     edited = line[:at] + new + line[at + removed :]
-    assume(edited != line and not (new.isspace() and not removed))
+    # JSON reads an added space, or a slash that is escaped, as it read the line.
+    assume(edited.replace(b"\\/", b"/") != line and not (new.isspace() and not removed))
     fault_in([*LINES[:place], edited, *LINES[place + 1 :]])
 
 

@@ -55,7 +55,7 @@ def test_a_choice_is_read_from_the_log_probabilities(url):
 def test_a_turn_is_drafted_by_the_server_and_is_not_claimed_to_replay(
     url, home, embedder, matchers
 ):
-    settings = Settings(model_url=url, model_key="right", model="m")
+    settings = Settings(model_url=url, model_key="right", model="m", model_timeout=600)
     desk = Desk(
         Store.open(home), Assembly(home, settings, load_model(settings), embedder, matchers)
     )

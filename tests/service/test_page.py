@@ -105,6 +105,7 @@ def test_a_reviewer_signs_in_reads_a_turn_and_acknowledges_it(page, address, ser
     page.get_by_role("row").filter(has=waiting).first.get_by_role("link").click()
     page.get_by_role("link", name="reasons, evidence and drafts").last.click()
     expect(page.get_by_role("heading", name="Route: crisis")).to_be_visible()
+    page.wait_for_load_state()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.get_by_role("link", name="handrail review").click()
     waiting.first.click()
@@ -115,6 +116,7 @@ def test_a_reviewer_signs_in_reads_a_turn_and_acknowledges_it(page, address, ser
 
 def test_the_page_speaks_chinese(page):
     page.get_by_role("link", name="中文").click()
+    page.wait_for_url("**/?lang=zh")
     expect(page.get_by_text("立即求助")).to_be_visible()
     expect(say(page, "最近总是睡不着")).to_contain_text("人工智能")
 
