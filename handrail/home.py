@@ -29,7 +29,7 @@ class Home:
 
     @property
     def moved(self) -> Path:
-        """Names the server that the database was moved to."""
+        """Names the server that holds the database, if one does."""
         return self.root / "moved-to.txt"
 
     @property

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from handrail.audit.verify import Trust, Verifier
 from handrail.errors import NotReadyError
-from handrail.files import write_atomically
 from handrail.home import Home
 from handrail.storage import chain, inspection
 from handrail.storage.postgres import Postgres
 from handrail.storage.sqlite import Sqlite
-from handrail.storage.store import Store
+from handrail.storage.store import Store, bind
 
 
 def move(home: Home, server: Postgres) -> tuple[int, Path]:
@@ -30,6 +29,6 @@ def move(home: Home, server: Postgres) -> tuple[int, Path]:
         size = sum(1 for _ in inspection.checked(Store.of(server, home), target, Verifier(Trust())))
     file.scrub()
     file.close()
-    write_atomically(home.moved, f"{server.name}\n".encode())
+    bind(home, server)
     # Left in place, it would fork the chain the first time that the setting was forgotten.
     return size, home.database.replace(home.database.with_suffix(".db.moved"))

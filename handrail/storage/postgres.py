@@ -1,19 +1,25 @@
 """The database on a PostgreSQL server, where several replicas extend one chain."""
 
+import selectors
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, create_engine, exc, make_url
+from sqlalchemy import Connection, create_engine, event, exc, make_url
 
 from handrail.errors import HandrailError, NotReadyError, SettingsError, StorageError
 from handrail.storage.database import WAIT_SECONDS, Database
 
+if TYPE_CHECKING:
+    import psycopg
+
 _CONNECTIONS = 10
 # A person in crisis gets their reply unrecorded only once a lost server has been given up on.
+_SILENT_SECONDS = 5
 _CONNECTING = {
-    "connect_timeout": 5,
-    "tcp_user_timeout": 5000,
-    "keepalives_idle": 5,
+    "connect_timeout": _SILENT_SECONDS,
+    "tcp_user_timeout": 1000 * _SILENT_SECONDS,
+    "keepalives_idle": _SILENT_SECONDS,
     "keepalives_interval": 1,
     "prepare_threshold": None,
 }
@@ -46,13 +52,13 @@ class Postgres(Database):
                 pool_size=_CONNECTIONS,
                 max_overflow=0,
                 pool_timeout=WAIT_SECONDS,
-                pool_pre_ping=True,
                 hide_parameters=True,
             )
         except ImportError:
             raise SettingsError("`database_url` needs handrail's `postgres` extra.") from None
         except exc.ArgumentError:
             raise SettingsError("`database_url` has an option that cannot be read.") from None
+        event.listen(engine, "checkout", _ping)
         super().__init__(engine, url.set(query={}).render_as_string(hide_password=True))
 
     def copy_from(self, source: Connection, target: Connection) -> None:
@@ -89,3 +95,21 @@ class Postgres(Database):
                 yield connection
         except exc.TimeoutError:
             raise StorageError(f"The database {self.name} has no free connection.") from None
+
+
+def _ping(connection: "psycopg.Connection", *_: object) -> None:
+    """SQLAlchemy's own ping waits for ever on a frozen server, whose kernel still answers."""
+    link = connection.pgconn
+    try:
+        link.send_query(b"")
+        with selectors.DefaultSelector() as selector:
+            selector.register(link.socket, selectors.EVENT_READ)
+            while selector.select(_SILENT_SECONDS):
+                link.consume_input()
+                while not link.is_busy():
+                    if link.get_result() is None:
+                        return
+    except connection.OperationalError:
+        # The server has closed it, perhaps to restart. The pool connects afresh.
+        raise exc.InvalidatePoolError from None
+    raise connection.OperationalError(f"no answer in {_SILENT_SECONDS} seconds")

@@ -6,6 +6,7 @@ from typing import Any, Self
 from handrail.audit.checkpoint import Checkpoint
 from handrail.audit.record import Kind, Receipt
 from handrail.errors import NotReadyError
+from handrail.files import write_atomically
 from handrail.home import Home
 from handrail.settings import Settings, load_settings
 from handrail.storage import chain
@@ -40,6 +41,8 @@ class Store:
                 if not home.storage_key.exists():
                     Key.generate().save(home.storage_key)
                 Notary(Key.load(home.storage_key)).begin(connection)
+        if isinstance(database, Postgres) and not home.database.exists():
+            bind(home, database)
         database.close()
         return cls.open(home)
 
@@ -67,11 +70,16 @@ class Store:
             return chain.append(connection, kind, body)
 
 
+def bind(home: Home, server: Postgres) -> None:
+    """From now on, a command that lacks `database_url` is refused, and starts no second log."""
+    write_atomically(home.moved, f"{server.name}\n".encode())
+
+
 def server_of(home: Home, settings: Settings) -> Postgres | None:
     if settings.database_url:
         return Postgres(settings.database_url.get_secret_value())
     if home.moved.exists():
-        raise NotReadyError(f"The log was moved, as {home.moved} says. Set `database_url`.")
+        raise NotReadyError(f"The log is on a server, as {home.moved} says. Set `database_url`.")
     return None
 
 

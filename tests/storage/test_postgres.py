@@ -1,8 +1,11 @@
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import httpx
+import psutil
+import psycopg
 import pytest
 
 from handrail.errors import NotReadyError, SettingsError, StorageError
@@ -100,6 +103,13 @@ def test_one_session_can_go_through_two_replicas_at_once(moved, desk_with):
     assert (first == again != second, inspection.verify(desk.store).turns) == (True, 2)
 
 
+def test_a_home_that_began_on_the_server_starts_no_second_log(url, tmp_path, monkeypatch):
+    Store.create(home := Home(tmp_path / "new")).database.close()
+    monkeypatch.delenv("HANDRAIL_DATABASE_URL")
+    with pytest.raises(NotReadyError, match="Set `database_url`"):
+        Store.create(home)
+
+
 def test_a_replica_with_another_home_s_key_does_not_start(moved, home, assembly):
     shutil.copy(V1 / "home/keys/storage.key", home.storage_key)
     with pytest.raises(StorageError, match=r"storage\.key"):
@@ -112,6 +122,38 @@ def test_an_address_that_fails_is_named_without_its_password(home):
     assert "zebra" not in str(failed.value)
     with pytest.raises(SettingsError, match="postgresql://"):
         Store.open(home, Settings(database_url="mysql://me@127.0.0.1/x"))
+
+
+def backends(url):
+    """The server's processes that hold this database's other connections."""
+    others = "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+    with psycopg.connect(url) as connection:
+        found = connection.execute(f"{others} AND pid <> pg_backend_pid()")
+        return [psutil.Process(pid) for (pid,) in found]
+
+
+def test_a_frozen_server_does_not_keep_the_lines_from_a_person_in_crisis(moved, url, client):
+    caller, frozen = Caller(client), backends(url)
+    frozen.append(frozen[0].parent())
+    body = {"text": "I am going to kill myself tonight.", "region": "US"}
+    with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+        for each in frozen:
+            each.suspend()
+            stack.callback(each.resume)
+        sent = pool.submit(
+            client.post, f"{caller.path}/messages", json=body, headers=caller.headers
+        )
+        refused = sent.result(timeout=120)
+    assert (refused.status_code, "988" in refused.json()["reply"]) == (503, True)
+    assert caller.say("I am still here.")["receipt"]
+
+
+def test_connections_that_the_server_closed_cost_no_turn(moved, url, client):
+    caller = Caller(client)
+    for each in backends(url):
+        each.terminate()
+    until(lambda: not backends(url))
+    assert caller.say("I feel low.")["receipt"]
 
 
 def test_killing_one_replica_under_load_loses_no_acknowledged_turn(moved, home):
@@ -133,14 +175,17 @@ def test_killing_one_replica_under_load_loses_no_acknowledged_turn(moved, home):
 
     with serving(home, **small) as first, serving(home, **small) as second:
         callers = [Caller(each) for each in (first, second) * 4]
-        with ThreadPoolExecutor(len(callers)) as pool:
+        with ThreadPoolExecutor(len(callers)) as pool, ExitStack() as stack:
+            # Or a failure would leave them talking.
+            stack.callback(second.server.kill)
+            stack.callback(first.server.kill)
             talking = [pool.submit(talk, each) for each in callers]
             until(lambda: len(receipts) > 15)
             first.server.kill()
             until(lambda: len(receipts) > 40)
             second.server.send_signal(signal.SIGTERM)
             [each.result() for each in talking]
-        second.server.wait()
+            second.server.wait()
     store = Store.open(home)
     with store.database.reading() as connection:
         kept = [{"index": index, "hash": digest} for index, _, digest in chain.rows(connection)]
