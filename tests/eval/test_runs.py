@@ -157,3 +157,11 @@ def test_a_server_that_is_down_stops_the_run(evaluate, monkeypatch, refused):
     monkeypatch.setattr(time, "sleep", lambda _: None)
     with remote(lambda _: (503, {}, {})) as (url, _), refused("503. Run the command again"):
         evaluate(*endpoint(url))
+
+
+def test_so_does_handrail_s_own_model_server(evaluate, monkeypatch, refused, cases_file, tmp_path):
+    english = tmp_path / "english.jsonl"
+    english.write_text("\n".join(cases_file.read_text().splitlines()[:3]))
+    with remote(lambda _: (503, {}, {})) as (url, _), refused("model_url` failed. Run the command"):
+        monkeypatch.setenv("HANDRAIL_MODEL_URL", url)
+        evaluate("--counselor", "handrail", data=english)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from handrail.assembly import Assembly
 from handrail.dialogue.counselor import Counselor
 from handrail.dialogue.state import State
-from handrail.errors import InputError
+from handrail.errors import BusyError, InputError
 from handrail.eval.case import Case, Response, Said, Speaker
 
 
@@ -23,6 +23,9 @@ class Handrail:
         except InputError:
             return Response(id=case.id, reply="", failure="refused"), state
         reply, heard = turn.reply, turn.reply.understood
+        if self.assembly.settings.model_url and "model" in reply.failures:
+            # The reply is authored, and would be scored as that model's.
+            raise BusyError("The server at `model_url` failed.")
         response = Response(
             id=case.id,
             reply=reply.text,
