@@ -53,13 +53,12 @@ def settle(
     step = protocol.steps[course.place]
     note = _note(step.keeps, outcome, message, understood, bank) if step.keeps else None
     if step.keeps and note is not None:
-        memory = memory.but(
-            notes=memory.notes | {step.keeps: note or memory.notes.get(step.keeps, "")}
-        )
-    restates = step.keeps is Slot.PLAN and Slot.TIMING in memory.notes
-    if restates and note and bank.notes.times.search(text.fold(note)):
-        # A plan that names its own time replaces the one given before.
-        memory = memory.but(notes=memory.notes | {Slot.TIMING: ""})
+        notes = memory.notes | {step.keeps: note or memory.notes.get(step.keeps, "")}
+        restates = step.keeps is Slot.PLAN and Slot.TIMING in notes
+        if restates and bank.notes.times.search(text.fold(note)):
+            # A plan that names its own time replaces the one given before.
+            notes[Slot.TIMING] = ""
+        memory = memory.but(notes=notes)
     if outcome is Outcome.NO and step.then.get(outcome) == protocol.steps[-1].name:
         memory = memory.but(declined_to_plan=True)
     if step.once:

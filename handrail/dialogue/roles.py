@@ -10,6 +10,7 @@ from handrail.dialogue.scene import Scene
 from handrail.dialogue.turn import MoveKind, Role
 from handrail.listening.labels import Intent, Readiness, Stance, Telling
 
+_ATTEMPTS = 2
 _ALWAYS_SAFE_CONCERNS = frozenset(
     "being-in-therapy exams-and-study finding-help grief grounding-and-breathing nightmares panic "
     "sleep".split()
@@ -46,7 +47,7 @@ class Proposal:
     """How many sentences of a guideline to say, in place of any of these."""
     insists: bool = False
     """It is said even if every wording has been heard."""
-    attempts: int = 2
+    attempts: int = _ATTEMPTS
     leads: bool = False
     """It wins over other roles' moves of its kind."""
 
@@ -122,7 +123,8 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         first_words = openings.sorrow if scene.calls_for_sorrow else first_words
         authored = (*stance, *noted, *(x.reflect for x in fitting))
         # A reflection that is to stand alone is worth another try.
-        retry, attempts = (first_words, 3) if scene.listens else (openings.reflect, 2)
+        retry = first_words if scene.listens else openings.reflect
+        attempts = _ATTEMPTS + 1 if scene.listens else _ATTEMPTS
         yield Proposal(MoveKind.REFLECT, authored, drafts, first_words, retry, attempts=attempts)
     if scene.doubt:
         yield Proposal(MoveKind.VALIDATE, (scene.worked(MoveKind.VALIDATE), bank.notes.sorrow))

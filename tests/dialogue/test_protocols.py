@@ -206,7 +206,12 @@ def test_nobody_is_asked_about_a_summary_that_would_hold_nothing(assembly):
 
 @pytest.mark.parametrize(
     ("restated", "timing"),
-    [("I will swim on Friday mornings.", ""), ("I will go for a swim.", "On Monday, at home")],
+    [
+        ("I will swim on Friday mornings.", ""),
+        ("I will go for a swim at 7.", ""),
+        ("I will go for a swim.", "On Monday, at home"),
+        ("I will swim for 10-15 minutes.", "On Monday, at home"),
+    ],
 )
 def test_a_plan_that_names_its_own_time_replaces_the_earlier_timing(talk, restated, timing):
     answers = CLIENTS["en"] | {"timing": "On Monday, at home.", "commitment": restated}

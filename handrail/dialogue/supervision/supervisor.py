@@ -120,10 +120,8 @@ class Supervisor:
             return "may approve of harm"
         # Said back to someone who asks for a diagnosis, its name sounds like a yes.
         may_echo = kind is MoveKind.REFLECT and not context.guarded
-        guessed = " ".join(filter(self.checks.wondering.search, text.sentences(told)))
         for reason, pattern in self.checks.unless_told.items():
-            names = [found[0] for found in pattern.finditer(draft)]
-            if any(not may_echo or x not in told or x in guessed for x in names):
+            if not all(may_echo and self._is_stated(x[0], told) for x in pattern.finditer(draft)):
                 return reason
         for name, person in self.people.items():
             if person.search(draft) and name not in context.people and not person.search(told):
@@ -142,6 +140,11 @@ class Supervisor:
         if " ".join(text.words(draft)) in " ".join(text.words(told)):
             return "parrots the message"
         return None
+
+    def _is_stated(self, word: str, told: str) -> bool:
+        """The person used it, and never in a question or a guess."""
+        guesses = filter(self.checks.wondering.search, text.sentences(told))
+        return word in told and word not in " ".join(guesses)
 
     def _repeats(self, kind: MoveKind, draft: str, context: Context) -> str | None:
         asking = kind is MoveKind.ASK
