@@ -1,4 +1,5 @@
-# Two replicas on one chain. Put POSTGRES_PASSWORD, of letters and digits, in deploy/.env.
+# Two replicas on one chain. Put POSTGRES_PASSWORD, of letters and digits, in deploy/.env,
+# with any HANDRAIL_ settings and, behind a proxy, FORWARDED_ALLOW_IPS (see docs/service.md).
 # Then, in deploy/:
 #   docker compose run --rm first setup
 #   docker compose run --rm first keys add page --role client
@@ -9,12 +10,9 @@ x-replica: &replica
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+  env_file: .env
   environment:
     HANDRAIL_DATABASE_URL: postgresql://handrail:${POSTGRES_PASSWORD:?set it in .env}@database/handrail
-    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
-    HANDRAIL_ALLOWED_HOSTS: ${HANDRAIL_ALLOWED_HOSTS:-}
-    HANDRAIL_MODEL: ${HANDRAIL_MODEL:-}
-    HANDRAIL_REGION: ${HANDRAIL_REGION:-}
   volumes: [data:/data]
   depends_on:
     database: { condition: service_healthy }
