@@ -17,6 +17,8 @@ class Borrowing:
     def passes_over(self, draft: str, message: str) -> bool:
         return set(self._terms(draft)).isdisjoint(self._terms(message))
 
-    def shows_in(self, draft: str, told: str) -> bool:
+    def shows_in(self, draft: str, told: str, reflects: bool) -> bool:
+        """One word is enough in a reflection that has none of the person's."""
         untold = set(self._terms(draft)) - set(self._terms(told))
-        return any(len(untold & story) >= _BORROWED_TERMS for story in self._stories)
+        least = 1 if reflects and self.passes_over(draft, told) else _BORROWED_TERMS
+        return any(len(untold & story) >= least for story in self._stories)

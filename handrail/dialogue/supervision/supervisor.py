@@ -132,7 +132,7 @@ class Supervisor:
             return "invented number"
         if any(name.lower() not in told for name in _NAME.findall(written)):
             return "invented name"
-        if self.borrowing.shows_in(draft, told):
+        if self.borrowing.shows_in(draft, told, reflects=kind is MoveKind.REFLECT):
             return "borrowed from an example"
         latest = context.latest if kind is MoveKind.REFLECT else ""
         if latest and self.borrowing.passes_over(draft, latest):
