@@ -11,8 +11,7 @@ from handrail.dialogue.understanding import Listener
 from handrail.listening.ear import Ear
 from handrail.listening.examples import NONE
 from handrail.listening.labels import ABOUT_THE_PERSON, Intent
-from handrail.listening.sorter import AnswerSorter
-from handrail.llm.embedder import load_embedder
+from handrail.llm.embedder import load_embedder, load_matchers
 from handrail.risk_router.measures import rate
 from handrail.tables import read_rows
 
@@ -29,6 +28,7 @@ def in_talks_about_change(listener, code):
         for place, x in enumerate(talk["messages"])
     ]
     return {
+        "talks: harms heard in error": [x.harm_is_clear for _, x in heard],
         "talks: goodbyes heard": [x.intent is Intent.LEAVING for r, x in heard if r["leaves"]],
         "talks: others taken for asides": [
             x.intent not in ABOUT_THE_PERSON for r, x in heard if not r["leaves"]
@@ -38,11 +38,21 @@ def in_talks_about_change(listener, code):
     }
 
 
+def of_harms(listener, code):
+    """With no model to confirm a faint one."""
+    rows = [x.fields for x in read_rows(CASES / f"harms-{code}.tsv", ["text"])]
+    heard = [(row["harm"], listener.understand(row["text"]).clear_harm) for row in rows]
+    return {
+        "harms named": [x == told for told, x in heard if told != NONE],
+        "harms heard in error": [x is not None for told, x in heard if told == NONE],
+    }
+
+
 def main():
-    embedder = load_embedder()
+    embedder, matchers = load_embedder(), load_matchers()
     ear = Ear.load(embedder)
     for code, bank in load_banks().items():
-        listener = Listener(bank, ear, AnswerSorter(code), embedder)
+        listener = Listener(code, bank, ear, embedder, matchers.get(code, embedder))
         rows = [x.fields for x in read_rows(CASES / f"listening-{code}.tsv", ["text"])]
         heard = [(row, listener.understand(row["text"])) for row in rows]
         plain = [(row, x) for row, x in heard if row["stance"] == NONE]
@@ -58,7 +68,8 @@ def main():
                 x.concern == r["concern"] for r, x in ordinary if r["concern"] != NONE
             ],
         }
-        for name, hits in (measures | in_talks_about_change(listener, code)).items():
+        measures |= of_harms(listener, code) | in_talks_about_change(listener, code)
+        for name, hits in measures.items():
             print(f"{code}  {name:32} {rate(hits)}")
 
 

@@ -36,7 +36,6 @@ from handrail.guidelines_index.terms import Terms
 from handrail.home import Home
 from handrail.language import load_identifier
 from handrail.listening.ear import Ear
-from handrail.listening.sorter import AnswerSorter
 from handrail.llm.choosing import load_model
 from handrail.llm.embedder import Embedder, load_embedder, load_matchers
 from handrail.llm.llama_cpp import describe_build
@@ -110,9 +109,9 @@ class Assembly:
             kinds, judge = abilities.drafts.get(code), model if abilities.second_look else None
             director = Director(supervisor, Drafter(model, prompts[code], kinds) if kinds else None)
             guide = Guide(code, supervisor, prompts[code].fit, judge)
-            casebook = Casebook(code, matchers.get(code, embedder), terms)
-            composer = Composer(bank, guide, director, casebook)
-            listener = Listener(bank, ear, AnswerSorter(code), embedder)
+            matcher = matchers.get(code, embedder)
+            composer = Composer(bank, guide, director, Casebook(code, matcher, terms))
+            listener = Listener(code, bank, ear, embedder, matcher)
             self._support[code] = Support(code, bank, self.protocols, listener, composer)
         self._provenance = Provenance(
             release=__version__,
@@ -128,6 +127,7 @@ class Assembly:
                     _digest_package("*.npz"),
                     _digest_package("exchanges/*/*"),
                     _digest_package("answers/*.tsv"),
+                    _digest_package("harms/*.tsv"),
                     self.directory.fingerprint,
                     {name: each.fingerprint for name, each in self.protocols.items()},
                 ]

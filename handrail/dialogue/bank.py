@@ -65,6 +65,24 @@ class StanceMoves(StanceWords):
     changing: Changing | None = None
 
 
+class Harm(Frozen):
+    """Something that everyday advice must not pass over."""
+
+    words: WordPatterns
+    beside: WordPatterns | None = None
+    """It is heard only in a message that has one of each."""
+    about: str = ""
+    """For the model to check the story against."""
+    fitting: WordPatterns
+    """Marks a passage's heading, or a worked exchange, that may answer in place of `inform`."""
+    is_delicate: bool = True
+    inform: Variants
+    ask: Variants
+
+    def may_be_in(self, folded: str) -> bool:
+        return all(each.search(folded) for each in (self.words, self.beside) if each)
+
+
 class IntentMoves(Frozen):
     say: Variants
     ask: tuple[str, ...]
@@ -174,7 +192,12 @@ class _Topics(Frozen):
     topics: dict[str, Topic]
 
 
+class _Harms(Frozen):
+    harms: dict[str, Harm]
+
+
 class Bank(_Moves):
+    harms: dict[str, Harm]
     topics: dict[str, Topic]
     tellings: dict[str, TellingMoves]
     notes: Notes
@@ -186,11 +209,13 @@ def load_banks() -> dict[str, Bank]:
     topics, notes = load_languages(here / "topics", _Topics), load_languages(here / "notes", Notes)
     tellings = load_languages(here / "tellings", _Tellings)
     subjects = load_languages(here / "subjects", Subjects)
+    harms = load_languages(here / "harms", _Harms)
     return {
         code: Bank(
             **dict(moves),
             **dict(topics[code]),
             **dict(tellings[code]),
+            **dict(harms[code]),
             notes=notes[code],
             subjects=subjects[code],
         )

@@ -60,7 +60,7 @@ class Composer:
         is_story = scene.understood.asks or scene.new_concern
         if scene.may_follow_precedent:
             with doing_without(failures):
-                scene = replace(scene, precedent=self._precedent(gist, voice))
+                scene = replace(scene, precedent=self._precedent(scene, gist, voice))
         scene = replace(scene, topic_fits=self._topic_fits(scene, gist))
         proposed = self.propose(scene)
         plan, quotation = select(proposed, scene), None
@@ -70,7 +70,7 @@ class Composer:
         # A quotation that answers holds its own steps.
         said = {x.kind for x in lead[:1]} & {MoveKind.REFLECT}
         said |= {MoveKind.PLAN} if quotation and scene.understood.asks else set()
-        plan = [each for each in plan if each.kind not in said]
+        plan = [self._unpresuming(x, scene, gist) for x in plan if x.kind not in said]
 
         brief = brief_for(list(proposed), scene, state, before, gist)
         drafts = self.director.draft(plan, brief, context_for(scene, state, before, brief), voice)
@@ -89,6 +89,15 @@ class Composer:
             rejected=tuple(drafts.rejected),
             failures=tuple(failures[:1]) or drafts.failures,
         )
+
+    def _unpresuming(self, proposal: Proposal, scene: Scene, gist: str) -> Proposal:
+        """The concern can be misheard, and its insight or help then names what was never told."""
+        is_topical = proposal.kind in (MoveKind.INFORM, MoveKind.HELP) and scene.is_ordinary
+        if not is_topical or scene.doubt:
+            return proposal
+        told, presumed = " ".join([gist, *scene.memory.story]), self.bank.subjects.presumed
+        left = (each for each in proposal.authored if not presumed(" ".join(each), told))
+        return replace(proposal, authored=tuple(left))
 
     def _worded(
         self,
@@ -138,9 +147,10 @@ class Composer:
         fitting = (x for x in unheard if not self.guide.rules_out(gist, x.said, PLAINLY_NOT))
         return next((x.reflection for x in fitting), None)
 
-    def _precedent(self, story: str, voice: Voice) -> Exchange | None:
+    def _precedent(self, scene: Scene, story: str, voice: Voice) -> Exchange | None:
         matches = self.casebook.nearest(story, CANDIDATES) if self.casebook else []
         matches = [x for x in matches if voice.is_new(x.exchange.moves[MoveKind.ASK])]
+        matches = [x for x in matches if scene.admits(x.exchange.about)]
         presumes = self.bank.subjects.presumed
         matches = [x for x in matches if not presumes(" ".join(x.exchange.moves.values()), story)]
         # A question about someone else is close, in its words, to the same trouble of one's own.
@@ -170,6 +180,7 @@ class Composer:
         quotations = self.guide.quotations(candidates, sentences, voice)
         told = " ".join([story, *scene.memory.story])
         quotations = [x for x in quotations if not self.bank.subjects.presumed(x.text, told)]
+        quotations = [x for x in quotations if scene.admits(x.passage.section)]
         if sentences > 1 and not (scene.precedent or scene.is_story):
             return self.guide.choose(quotations, story, Bar.TO_ANSWER)
         if (book := self.casebook) and scene.is_story:

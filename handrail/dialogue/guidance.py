@@ -18,7 +18,7 @@ CANDIDATES = 6
 
 # All set by reading what was retrieved for real questions, and what the model made of it.
 _WORTH_JUDGING, _SURE_UNJUDGED = 0.27, 0.48
-PLAINLY_NOT, SURELY_NOT = -0.5, -2.0
+_PLAINLY_SO, PLAINLY_NOT, SURELY_NOT = 1.5, -0.5, -2.0
 _ODDS_PER_SCORE, _HARD_TO_BEAT = 12, 10.5
 _TELLING_HEADING_WORDS = 5
 # A regression of graded exchanges on their expected grade and the model's log-odds that they fit.
@@ -85,6 +85,9 @@ class Guide:
 
     def rules_out(self, story: str, situation: str, odds: float) -> bool:
         return self.model is not None and self._fit(story, situation) <= odds
+
+    def bears_out(self, story: str, situation: str) -> bool:
+        return self.model is not None and self._fit(story, situation) >= _PLAINLY_SO
 
     def choose(
         self, quotations: Sequence[Quotation], story: str, bar: Bar, rival: Exchange | None = None

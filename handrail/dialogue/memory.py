@@ -53,6 +53,8 @@ class Memory(Frozen):
     warned_earlier: tuple[Stance, ...] = ()
     cautions: tuple[Stance, ...] = ()
     """Those after which exercises and ordinary self-help advice can do harm."""
+    harms: tuple[str, ...] = ()
+    """Those that make the talk delicate."""
     thoughts: tuple[Thought, ...] = ()
     readiness: Readiness | None = None
     notes: dict[Slot, str] = {}
@@ -77,7 +79,7 @@ class Memory(Frozen):
 
     @property
     def is_delicate(self) -> bool:
-        return bool(self.cautions) or not DELICATE_CONCERNS.isdisjoint(self.concerns)
+        return bool(self.cautions or self.harms) or not DELICATE_CONCERNS.isdisjoint(self.concerns)
 
     def for_next_session(self) -> Self:
         return self.but(

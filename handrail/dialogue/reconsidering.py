@@ -12,7 +12,7 @@ from handrail.listening.labels import Stance
 
 @dataclass(frozen=True)
 class Reconsidering:
-    """It can only drop what was heard, and has no say in the route."""
+    """It drops what was misheard, or confirms a faint harm. It has no say in the route."""
 
     bank: Bank
     guide: Guide
@@ -24,6 +24,10 @@ class Reconsidering:
             heard = heard.but(stance=None, stance_is_certain=False)
         if heard.concern and not heard.concern_is_clear and self.denies(heard.concern):
             heard = heard.but(concern=None)
+        if heard.harm and (about := self.bank.harms[heard.harm].about):
+            if not heard.harm_is_clear:
+                return heard.but(harm_is_clear=self.guide.bears_out(self.gist, about))
+            return heard.but(harm_is_clear=not self._rules_out(about, SURELY_NOT))
         return heard
 
     def denies(self, name: str) -> bool:

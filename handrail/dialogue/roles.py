@@ -32,6 +32,7 @@ _TO_BE_CREDITED = frozenset(
 )
 # In these the danger is in the answer, which is authored, and not in reflecting the story.
 _STANCES_SAFE_TO_REFLECT = (Stance.DIAGNOSIS, Stance.MEDICINES, Stance.SYMPTOMS, Stance.LEGAL)
+_STANCES_OF_HARM = (Stance.CONTROLLING_PARTNER, Stance.SYMPTOMS)
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,12 @@ def _active(scene: Scene) -> list[Role]:
     understood, leads = scene.understood, scene.step.role if scene.step else None
     if scene.stance or scene.doubt:
         return [Role.EMPATHIZER, Role.PLANNER]
-    informs = understood.asks or (scene.new_concern and scene.may_volunteer)
+    informs = understood.asks or scene.harm or (scene.new_concern and scene.may_volunteer)
     wanted = {
         Role.EMPATHIZER: True,
         Role.MOTIVATOR: understood.intent is Intent.PROGRESS or understood.readiness is not None,
         Role.RESTRUCTURER: scene.new_thought and not informs,
-        Role.PLANNER: informs or bool(scene.step and scene.step.gives),
+        Role.PLANNER: bool(informs or (scene.step and scene.step.gives)),
     }
     called = (leads, scene.telling and _ROLE_FOR.get(scene.telling.like))
     return [role for role, is_wanted in wanted.items() if is_wanted or role in called]
@@ -109,10 +110,9 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         return
     drafts = understood.stance in (None, *_STANCES_SAFE_TO_REFLECT)
     drafts = drafts and Stance.UNUSUAL_BELIEFS not in scene.memory.cautions
-    only_inquires = understood.intent is Intent.FACT and not scene.is_story
     if scene.is_brief and not scene.new_concern:
         yield Proposal(MoveKind.REFLECT, (general.acknowledge, general.reflect))
-    elif only_inquires and scene.is_ordinary and not (understood.feeling or scene.doubt):
+    elif scene.only_inquires and scene.is_ordinary and not (understood.feeling or scene.doubt):
         yield Proposal(MoveKind.REFLECT, (bank.notes.well_asked, general.acknowledge))
     else:
         # A reflection written for a whole topic fits the telling of it, and no later detail.
@@ -130,7 +130,7 @@ def _empathizer(scene: Scene) -> Iterator[Proposal]:
         yield Proposal(MoveKind.VALIDATE, (scene.worked(MoveKind.VALIDATE), bank.notes.sorrow))
     elif (
         understood.intent is not Intent.PROGRESS
-        and not (only_inquires or scene.listens)
+        and not (scene.only_inquires or scene.listens)
         and (scene.new_concern or (scene.in_pain and not scene.just_validated))
     ):
         felt = [bank.feelings[understood.feeling].validation] if understood.feeling else []
@@ -179,11 +179,19 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
     if scene.stance:
         yield Proposal(MoveKind.INFORM, (scene.words_for(scene.stance).inform,), insists=True)
         yield Proposal(MoveKind.ASK, (scene.words_for(scene.stance).ask, bank.general.ask))
+        if scene.harm and scene.stance not in _STANCES_OF_HARM:
+            yield Proposal(MoveKind.PLAN, (scene.harm.inform,))
         return
     menu = [x.format(*scene.topic.ideas) for x in bank.notes.menu] if scene.topic else []
     advises = scene.understood.asks or gives in (Gift.GUIDELINE, Gift.MENU)
     if scene.memory.caution and advises and scene.concern not in _ALWAYS_SAFE_CONCERNS:
         yield Proposal(MoveKind.INFORM, (bank.stances[scene.memory.caution].inform,), insists=True)
+    elif harm := scene.harm:
+        yield Proposal(MoveKind.INFORM, (scene.worked(MoveKind.INFORM), harm.inform), quoted=3)
+        if scene.understood.asks:
+            yield Proposal(MoveKind.PLAN, (scene.worked(MoveKind.PLAN),))
+        questions = (scene.worked(MoveKind.ASK), harm.ask, bank.general.ask)
+        yield Proposal(MoveKind.ASK, questions, leads=True)
     elif scene.understood.asks:
         yield from _answer(scene, menu)
     elif gives is Gift.GUIDELINE:

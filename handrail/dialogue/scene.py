@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from handrail.dialogue.bank import Bank, StanceWords, TellingMoves, Topic
+from handrail import text
+from handrail.dialogue.bank import Bank, Harm, StanceWords, TellingMoves, Topic
 from handrail.dialogue.casebook import Exchange
 from handrail.dialogue.memory import DELICATE_CONCERNS, Memory, Slot
 from handrail.dialogue.protocol import Step, Wording
@@ -50,6 +51,15 @@ class Scene:
     def worked(self, kind: MoveKind) -> tuple[str, ...]:
         move = self.precedent.moves.get(kind) if self.precedent else None
         return (move,) if move else ()
+
+    @property
+    def harm(self) -> Harm | None:
+        name = self.understood.clear_harm
+        return self.bank.harms[name] if name else None
+
+    def admits(self, title: str) -> bool:
+        """Beside harm, an answer to the story's other subject can be dangerous."""
+        return self.harm is None or self.harm.fitting.search(text.fold(title)) is not None
 
     @property
     def may_follow_precedent(self) -> bool:
@@ -113,8 +123,12 @@ class Scene:
     @property
     def calls_for_sorrow(self) -> bool:
         """Before a question about danger and on a delicate subject, the sorrow is authored."""
-        is_glad = self.understood.intent is Intent.PROGRESS
-        return self.new_concern and self.in_pain and not (is_glad or self.doubt or self.delicate)
+        is_light = self.understood.intent is Intent.PROGRESS or self.only_inquires
+        return self.new_concern and self.in_pain and not (is_light or self.doubt or self.delicate)
+
+    @property
+    def only_inquires(self) -> bool:
+        return self.understood.intent is Intent.FACT and not self.is_story
 
     @property
     def may_draft_freely(self) -> bool:

@@ -41,6 +41,9 @@ class Support:
     ) -> tuple[Reply, State]:
         understood = self.listener.understand(message, state.last_question)
         gist, before = self.listener.gist(message), state.memory
+        if understood.intent is Intent.CORRECTING and not (state.turns or before.returning):
+            # Nothing has been said that could be wrong.
+            understood = understood.but(intent=Intent.VENTING)
         failures = list[str]()
         with doing_without(failures):
             understood = self._reconsidering(message, gist).understanding(understood)
@@ -71,8 +74,8 @@ class Support:
 
     def take_caution(self, state: State, message: str) -> State:
         """A message that got only a question about danger can still make later advice unsafe."""
-        cautions = self.absorb(state, message).memory.cautions
-        return state.but(memory=state.memory.but(cautions=cautions))
+        noted = self.absorb(state, message).memory
+        return state.but(memory=state.memory.but(cautions=noted.cautions, harms=noted.harms))
 
     def acknowledge(
         self, state: State, message: str, doubt: Category, retriever: Retriever, voice: Voice
@@ -179,8 +182,9 @@ class Support:
         listens = listens and is_underway and not is_raw
         # A step that only listens talks past nobody.
         has_more = not listens and (words >= _OUTPOURING_WORDS or scene.new_thought)
-        follows = stance or understood.asks or (has_more and not state.course.followed)
-        if not (protocol and step) or (follows and (state.course.place or stance)):
+        is_due = stance or scene.harm
+        follows = is_due or understood.asks or (has_more and not state.course.followed)
+        if not (protocol and step) or (follows and (state.course.place or is_due)):
             return scene, state.but(course=state.course.but(followed=True))
         wording = protocol.wording[self.language][step.name]
         scene = replace(scene, step=step, wording=wording, listens=listens)

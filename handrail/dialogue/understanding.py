@@ -21,6 +21,7 @@ from handrail.listening.labels import (
     Thought,
 )
 from handrail.listening.sorter import AnswerSorter
+from handrail.listening.spotter import HarmSpotter
 from handrail.llm.embedder import Embedder
 
 Label = TypeVar("Label", bound=StrEnum)
@@ -47,6 +48,8 @@ class Understanding(Frozen):
     stance_is_certain: bool = False
     concern: str | None = None
     concern_is_clear: bool = False
+    harm: str | None = None
+    harm_is_clear: bool = False
     shape: str | None = None
     """Of the question that was asked."""
     feeling: Feeling | None = None
@@ -61,13 +64,19 @@ class Understanding(Frozen):
         return self.intent in _QUESTIONS
 
     @property
+    def clear_harm(self) -> str | None:
+        return self.harm if self.harm_is_clear else None
+
+    @property
     def change_talk(self) -> bool:
         return self.readiness not in (None, Readiness.PRECONTEMPLATION)
 
 
 class Listener:
-    def __init__(self, bank: Bank, ear: Ear, sorter: AnswerSorter, embedder: Embedder) -> None:
-        self._sorter = sorter
+    def __init__(
+        self, language: str, bank: Bank, ear: Ear, embedder: Embedder, matcher: Embedder
+    ) -> None:
+        self._sorter, self._spotter = AnswerSorter(language), HarmSpotter(language, matcher)
         self._bank = bank
         self._ear = ear
         self._embedder = embedder
@@ -104,6 +113,7 @@ class Listener:
             # A stance's own answer declines whatever came with it.
             aside = None if stance and aside is Intent.OVERRIDE else aside
         shapes = bank.notes.shapes.items() if intent in _QUESTIONS else ()
+        harms = self._harms(message if intent in ABOUT_THE_PERSON else "")
         return Understanding(
             intent=intent,
             aside=aside,
@@ -111,6 +121,8 @@ class Listener:
             stance_is_certain=bool(named or _anywhere(windows, "stance", Stance, _CERTAIN)),
             concern=concern,
             concern_is_clear=_likeliest(concerns, _CLEAR) is not None,
+            harm=_likeliest(harms, _PLAUSIBLE),
+            harm_is_clear=_likeliest(harms, _LIKELY) is not None,
             shape=next((name for name, x in shapes if x.words.search(folded)), None),
             feeling=Feeling(feeling) if feeling else None,
             readiness=_anywhere(windows, "readiness", Readiness, _LIKELY),
@@ -118,6 +130,12 @@ class Listener:
             telling=self._telling(asked, message, windows[-1]) if answers else None,
             people=tuple(name for name, x in bank.notes.people.items() if x.search(folded)),
         )
+
+    def _harms(self, message: str) -> dict[str, float]:
+        folded = text.fold(message)
+        worded = [name for name, x in self._bank.harms.items() if x.may_be_in(folded)]
+        chances = self._spotter.chances(message) if worded else {}
+        return {NONE: 0.0} | {name: chances[name] for name in worded}
 
     def _telling(self, asked: str, message: str, heard: Impression) -> str | None:
         chances, is_long = heard.chances["telling"], text.length(message) >= _STORY_WORDS

@@ -22,7 +22,7 @@ class AnswerSorter:
 
     def __init__(self, language: str) -> None:
         rows = [x.fields for x in read_rows(_FOLDER / f"{language}.tsv", ["telling"])]
-        self._counters = {part: _counter() for part in ("asked", "said")}
+        self._counters = {part: word_counter() for part in ("asked", "said")}
         counts = [x.fit_transform(row[part] for row in rows) for part, x in self._counters.items()]
         self._model = RidgeClassifier(alpha=_RIDGE, fit_intercept=False, solver="cholesky")
         self._model.fit(sparse.hstack(counts).tocsr(), [row["telling"] for row in rows])
@@ -36,7 +36,7 @@ class AnswerSorter:
         return max(heard, key=lambda kind: round(scores[kind] + _EARS_SAY * heard[kind], 6))
 
 
-def _counter() -> TfidfVectorizer:
+def word_counter() -> TfidfVectorizer:
     return TfidfVectorizer(
         tokenizer=_words, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
     )

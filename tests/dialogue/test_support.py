@@ -9,6 +9,7 @@ from handrail.dialogue.composing import Search
 from handrail.dialogue.counselor import NOTICE_EVERY
 from handrail.dialogue.memory import Memory
 from handrail.dialogue.reconsidering import Reconsidering
+from handrail.dialogue.roles import Proposal
 from handrail.dialogue.scene import Scene
 from handrail.dialogue.supervision.supervisor import Context
 from handrail.dialogue.turn import MoveKind, Origin, Role
@@ -366,3 +367,29 @@ def test_a_name_that_was_never_told_is_stopped(assembly):
     told = ("My landlord ignores me.", "My landlord ignores the tenant protection act.")
     reasons = [supervisor.by_rules(MoveKind.PLAN, step, Context(said=x)) for x in told]
     assert reasons == ["invented name", None]
+
+
+def test_one_word_of_an_example_stops_a_reflection_that_has_none_of_the_person_s(assembly):
+    draft, supervisor = "It sounds hurtful to be called soft.", assembly.supervisors["en"]
+    told = ("Are some people harder to help?", "It is hurtful when my family says I give in.")
+    reasons = [supervisor.by_rules(MoveKind.REFLECT, draft, Context(said=x)) for x in told]
+    assert reasons == ["borrowed from an example", None]
+
+
+def test_a_first_message_is_never_taken_for_a_correction(talk):
+    correction, later = "No, that's not what I meant.", talk()
+    later.say(SLEEP)
+    stages = [each.say(correction).reply.stage for each in (talk(), later)]
+    assert [each == "correcting" for each in stages] == [False, True]
+
+
+def test_a_misheard_topic_s_help_presumes_no_sensitive_subject(assembly):
+    composer = assembly.current()[0].support["en"].composer
+    heard = Understanding(intent="advice", concern="sexual-orientation", concern_is_clear=True)
+    scene = Scene(BANK, heard, 10, Memory(), True, False, None)
+    offered = Proposal(MoveKind.HELP, (BANK.topics["sexual-orientation"].help,))
+    told = ("Is it wrong to be so close to my best friend?", "I think I am gay.")
+    assert [composer._unpresuming(offered, scene, x).authored for x in told] == [
+        (),
+        offered.authored,
+    ]
