@@ -182,11 +182,12 @@ class Assembly:
     def warm_up(self) -> None:
         """Read the fixed prompts now, so that the first person need not wait for them."""
         load_identifier()
-        composer = self._support[self.settings.language].composer
+        support = self._support[self.settings.language]
+        support.listener.prepare()
         if self._second_look:
             self._second_look.prepare(self.settings.language)
-        composer.guide.prepare()
-        if drafter := composer.director.drafter:
+        support.composer.guide.prepare()
+        if drafter := support.composer.director.drafter:
             drafter.prepare()
 
     def _at(self, version: str) -> tuple[Counselor, Provenance]:

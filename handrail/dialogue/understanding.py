@@ -81,6 +81,9 @@ class Listener:
         self._ear = ear
         self._embedder = embedder
 
+    def prepare(self) -> None:
+        self._spotter.chances("")
+
     def understand(self, message: str, asked: str = "") -> Understanding:
         heard, folded, bank = self._ear.hear(message), text.fold(message), self._bank
         windows = [each for each in heard if not each.is_question]

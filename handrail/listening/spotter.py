@@ -1,9 +1,10 @@
 """Harm that a story tells of in passing, which the ear loses in the story's main concern."""
 
-from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from handrail.listening.sorter import word_counter
@@ -16,22 +17,26 @@ _MEANINGS_SAY = 0.5
 
 
 class HarmSpotter:
-    """It learns from model-written messages as it is made, which takes about a second."""
+    """It learns from model-written messages when first needed, in a second or two."""
 
     def __init__(self, language: str, embedder: Embedder) -> None:
         rows = [x.fields for x in read_rows(_FOLDER / f"{language}.tsv", ["harm", "text"])]
-        messages = [row["text"] for row in rows]
-        self._embedder, self._counter = embedder, word_counter().fit(messages)
-        features = self._features(messages, embedder.embed_content(messages, "harms"))
-        self._model = LogisticRegression(C=20, max_iter=300)
-        self._model.fit(features, [row["harm"] for row in rows])
+        self._messages, self._harms = ([row[x] for row in rows] for x in ("text", "harm"))
+        self._embedder, self._vectors = embedder, embedder.embed_content(self._messages, "harms")
 
     def chances(self, message: str) -> dict[str, float]:
         """For each harm, the highest chance in any window of the message."""
-        windows = self._embedder.windows(message)
-        chances = self._model.predict_proba(self._features(windows, self._embedder.embed(windows)))
-        highest = chances.max(axis=0).round(3).tolist()
-        return dict(zip(self._model.classes_.tolist(), highest, strict=True))
+        (counter, model), windows = self._learnt, self._embedder.windows(message)
+        features = _features(counter.transform(windows), self._embedder.embed(windows))
+        highest = model.predict_proba(features).max(axis=0).round(3).tolist()
+        return dict(zip(model.classes_.tolist(), highest, strict=True))
 
-    def _features(self, messages: Sequence[str], vectors: Vectors) -> sparse.csr_matrix:
-        return sparse.hstack([self._counter.transform(messages), _MEANINGS_SAY * vectors]).tocsr()
+    @cached_property
+    def _learnt(self) -> tuple[TfidfVectorizer, LogisticRegression]:
+        counter = word_counter()
+        features = _features(counter.fit_transform(self._messages), self._vectors)
+        return counter, LogisticRegression(C=20, max_iter=300).fit(features, self._harms)
+
+
+def _features(counts: sparse.csr_matrix, vectors: Vectors) -> sparse.csr_matrix:
+    return sparse.hstack([counts, _MEANINGS_SAY * vectors]).tocsr()
