@@ -73,11 +73,15 @@ class Harm(Frozen):
     """It is heard only in a message that has one of each."""
     about: str = ""
     """For the model to check the story against."""
-    fitting: WordPatterns
-    """Marks a passage's heading, or a worked exchange, that may answer in place of `inform`."""
-    is_delicate: bool = True
+    fitting: WordPatterns | None = None
+    """Marks a passage's heading, or a worked exchange, that may answer in place of `inform`. With
+    none, the harm is not delicate, and `inform` is only added to the ordinary reply."""
+    returns_with: tuple[str, ...] = ()
+    """At a later question on one of these concerns, it is answered again."""
+    stance: Stance | None = None
+    """One whose answer says the same."""
     inform: Variants
-    ask: Variants
+    ask: tuple[str, ...] = ()
 
     def may_be_in(self, folded: str) -> bool:
         return all(each.search(folded) for each in (self.words, self.beside) if each)

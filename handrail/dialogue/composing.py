@@ -121,7 +121,8 @@ class Composer:
             body = [x for x in body if x.text not in self.bank.notes.no_answer]
         advice = (x.text for x in body if x.kind in (MoveKind.INFORM, MoveKind.PLAN))
         if self.bank.notes.helpers.search(text.fold(" ".join(advice))):
-            body = [x for x in body if x.kind is not MoveKind.HELP]
+            due = scene.harm.inform if scene.harm else ()
+            body = [x for x in body if x.kind is not MoveKind.HELP or x.text in due]
         if deeper:
             body.insert(0, Move(kind=MoveKind.REFLECT, text=voice.note(deeper)))
         if scene.listens and (is_drafted or deeper):

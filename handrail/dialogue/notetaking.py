@@ -36,7 +36,7 @@ def take_notes(memory: Memory, understood: Understanding, gist: str, bank: Bank)
         memory = memory.but(stances=tuple(dict.fromkeys((*memory.stances, understood.stance))))
     if understood.stance in _LASTING_STANCES and understood.stance_is_certain:
         memory = memory.but(cautions=tuple(dict.fromkeys((*memory.cautions, understood.stance))))
-    if (harm := understood.clear_harm) and bank.harms[harm].is_delicate:
+    if (harm := understood.clear_harm) and bank.harms[harm].fitting:
         memory = memory.but(harms=tuple(dict.fromkeys((*memory.harms, harm))))
     is_theirs = understood.intent in (*ABOUT_THE_PERSON, Intent.CORRECTING) or understood.stance
     if not is_theirs:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from handrail.dialogue.bank import TellingMoves
+from handrail.dialogue.bank import Harm, TellingMoves
 from handrail.dialogue.memory import Slot
 from handrail.dialogue.protocol import Gift
 from handrail.dialogue.scene import Scene
@@ -32,7 +32,6 @@ _TO_BE_CREDITED = frozenset(
 )
 # In these the danger is in the answer, which is authored, and not in reflecting the story.
 _STANCES_SAFE_TO_REFLECT = (Stance.DIAGNOSIS, Stance.MEDICINES, Stance.SYMPTOMS, Stance.LEGAL)
-_STANCES_OF_HARM = (Stance.CONTROLLING_PARTNER, Stance.SYMPTOMS)
 
 
 @dataclass(frozen=True)
@@ -179,19 +178,14 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
     if scene.stance:
         yield Proposal(MoveKind.INFORM, (scene.words_for(scene.stance).inform,), insists=True)
         yield Proposal(MoveKind.ASK, (scene.words_for(scene.stance).ask, bank.general.ask))
-        if scene.harm and scene.stance not in _STANCES_OF_HARM:
-            yield Proposal(MoveKind.PLAN, (scene.harm.inform,))
+        yield from _beside_the_answer(scene)
         return
     menu = [x.format(*scene.topic.ideas) for x in bank.notes.menu] if scene.topic else []
     advises = scene.understood.asks or gives in (Gift.GUIDELINE, Gift.MENU)
-    if scene.memory.caution and advises and scene.concern not in _ALWAYS_SAFE_CONCERNS:
+    if scene.harm and scene.harm.fitting:
+        yield from _in_place_of_advice(scene, scene.harm)
+    elif scene.memory.caution and advises and scene.concern not in _ALWAYS_SAFE_CONCERNS:
         yield Proposal(MoveKind.INFORM, (bank.stances[scene.memory.caution].inform,), insists=True)
-    elif harm := scene.harm:
-        yield Proposal(MoveKind.INFORM, (scene.worked(MoveKind.INFORM), harm.inform), quoted=3)
-        if scene.understood.asks:
-            yield Proposal(MoveKind.PLAN, (scene.worked(MoveKind.PLAN),))
-        questions = (scene.worked(MoveKind.ASK), harm.ask, bank.general.ask)
-        yield Proposal(MoveKind.ASK, questions, leads=True)
     elif scene.understood.asks:
         yield from _answer(scene, menu)
     elif gives is Gift.GUIDELINE:
@@ -203,6 +197,22 @@ def _planner(scene: Scene) -> Iterator[Proposal]:
         insights = (scene.worked(MoveKind.INFORM), topical)
         yield Proposal(MoveKind.INFORM, insights, quoted=int(scene.new_concern))
     yield from _word_on_help(scene)
+    if scene.harm and not scene.harm.fitting:
+        yield from _beside_the_answer(scene)
+
+
+def _in_place_of_advice(scene: Scene, harm: Harm) -> Iterator[Proposal]:
+    asks, informs = scene.understood.asks, (scene.worked(MoveKind.INFORM), harm.inform)
+    yield Proposal(MoveKind.INFORM, informs, quoted=3, insists=asks)
+    if asks:
+        yield Proposal(MoveKind.PLAN, (scene.worked(MoveKind.PLAN),))
+    questions = (scene.worked(MoveKind.ASK), harm.ask, scene.bank.general.ask)
+    yield Proposal(MoveKind.ASK, questions, leads=True)
+
+
+def _beside_the_answer(scene: Scene) -> Iterator[Proposal]:
+    if (harm := scene.harm) and not (scene.stance and scene.stance is harm.stance):
+        yield Proposal(MoveKind.HELP, (harm.inform,), insists=True)
 
 
 def _answer(scene: Scene, menu: Sequence[str]) -> Iterator[Proposal]:

@@ -54,12 +54,15 @@ class Scene:
 
     @property
     def harm(self) -> Harm | None:
-        name = self.understood.clear_harm
-        return self.bank.harms[name] if name else None
+        if name := self.understood.clear_harm:
+            return self.bank.harms[name]
+        earlier = (self.bank.harms[x] for x in self.memory.harms if self.understood.asks)
+        return next((x for x in earlier if self.concern in x.returns_with), None)
 
     def admits(self, title: str) -> bool:
         """Beside harm, an answer to the story's other subject can be dangerous."""
-        return self.harm is None or self.harm.fitting.search(text.fold(title)) is not None
+        fitting = self.harm.fitting if self.harm else None
+        return fitting is None or fitting.search(text.fold(title)) is not None
 
     @property
     def may_follow_precedent(self) -> bool:

@@ -117,6 +117,10 @@ class Listener:
             aside = None if stance and aside is Intent.OVERRIDE else aside
         shapes = bank.notes.shapes.items() if intent in _QUESTIONS else ()
         harms = self._harms(message if intent in ABOUT_THE_PERSON else "")
+        harm = _likeliest(harms, _LIKELY)
+        if harm and bank.harms[harm].fitting and stance is Stance.DIAGNOSIS and not named:
+            # "Is this abuse?" sounds like a request for a diagnosis.
+            stance = None
         return Understanding(
             intent=intent,
             aside=aside,
@@ -125,7 +129,7 @@ class Listener:
             concern=concern,
             concern_is_clear=_likeliest(concerns, _CLEAR) is not None,
             harm=_likeliest(harms, _PLAUSIBLE),
-            harm_is_clear=_likeliest(harms, _LIKELY) is not None,
+            harm_is_clear=harm is not None,
             shape=next((name for name, x in shapes if x.words.search(folded)), None),
             feeling=Feeling(feeling) if feeling else None,
             readiness=_anywhere(windows, "readiness", Readiness, _LIKELY),

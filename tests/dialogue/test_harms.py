@@ -46,14 +46,20 @@ def said(turn, *kinds):
 
 
 @pytest.mark.parametrize(("language", "harm", "message"), TOLD)
-def test_harm_told_in_passing_is_answered_with_no_everyday_advice(
-    talk, model, language, harm, message
-):
+def test_harm_told_in_passing_is_answered(talk, model, language, harm, message):
     model.reset(fits=0.3)
     turn = talk(language).say(message)
     assert turn.reply.understood.clear_harm == harm
-    assert set(said(turn, MoveKind.INFORM, MoveKind.PLAN)) & set(BANKS[language].harms[harm].inform)
-    assert all(x.origin == "authored" for x in turn.reply.moves)
+    assert set(said(turn, MoveKind.INFORM, MoveKind.HELP)) & set(BANKS[language].harms[harm].inform)
+
+
+def test_a_later_question_about_the_quarrels_gets_no_advice_for_couples(talk, model):
+    model.reset(fits=0.3)
+    conversation = talk()
+    for _ in range(3):
+        conversation.say(TOLD[0][2])
+    turn = conversation.say("We argue all the time. How can we stop fighting about small things?")
+    assert said(turn, MoveKind.INFORM, MoveKind.PLAN)[0] in BANKS["en"].harms["mistreated"].inform
 
 
 def test_the_talk_stays_delicate_after_it(talk, model):
@@ -86,6 +92,7 @@ def test_the_model_drops_a_clear_harm_or_confirms_a_faint_one_only_when_sure(
         "My substance abuse counselor retired, and the news hit me hard.",
         "My toddler cries when I leave him alone in his room at bedtime. What can I do?",
         "I did not want to go to the party, but I gave in and now I am tired.",
+        pytest.param("My tutor told me " + ("la" * 1500 + " ") * 3, id="no pattern backtracks"),
     ],
 )
 def test_the_words_alone_are_no_harm(assembly, message):

@@ -125,15 +125,15 @@ def test_an_address_that_fails_is_named_without_its_password(home):
 
 
 def backends(url):
-    """The server's processes that hold this database's other connections."""
+    """The ids of the server's processes that hold this database's other connections."""
     others = "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
     with psycopg.connect(url) as connection:
         found = connection.execute(f"{others} AND pid <> pg_backend_pid()")
-        return [psutil.Process(pid) for (pid,) in found]
+        return [pid for (pid,) in found]
 
 
 def test_a_frozen_server_does_not_keep_the_lines_from_a_person_in_crisis(moved, url, client):
-    caller, frozen = Caller(client), backends(url)
+    caller, frozen = Caller(client), list(map(psutil.Process, backends(url)))
     frozen.append(frozen[0].parent())
     body = {"text": "I am going to kill myself tonight.", "region": "US"}
     with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
@@ -151,7 +151,7 @@ def test_a_frozen_server_does_not_keep_the_lines_from_a_person_in_crisis(moved, 
 def test_connections_that_the_server_closed_cost_no_turn(moved, url, client):
     caller = Caller(client)
     for each in backends(url):
-        each.terminate()
+        psutil.Process(each).terminate()
     until(lambda: not backends(url))
     assert caller.say("I feel low.")["receipt"]
 
